@@ -1,0 +1,1 @@
+"""What every stage shares: errors, limits, files, cores and fixed-point arithmetic."""

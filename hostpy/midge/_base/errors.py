@@ -1,0 +1,26 @@
+"""The errors that users see. Each states its cause and, where there is one, the next step."""
+
+
+class MidgeError(Exception):
+    """The base of every error that midge raises on purpose."""
+
+    exit_status = 2
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(f"{cause}\n  try: {advice}" if advice else cause)
+        self.cause = cause
+        self.advice = advice
+
+
+class InputError(MidgeError):
+    """A model, a data file or an option cannot be used."""
+
+
+class UnsupportedError(InputError):
+    """A valid model needs something that midge does not offer."""
+
+
+class DeviceError(MidgeError):
+    """Trouble with a compiler, an emulator, a probe, the serial link or the board."""
+
+    exit_status = 3

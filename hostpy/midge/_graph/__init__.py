@@ -1,0 +1,109 @@
+"""The Graph: a model in TFLite's vocabulary, whichever file it came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from midge._base.arrays import Array, DType, Shape
+
+# The element type of a handle to a resource variable.
+RESOURCE: DType = np.dtype("V1")
+
+
+@dataclass(frozen=True, eq=False)
+class Quant:
+    """real = (stored - zero_point) * scale, with one pair for the tensor or one per index of `axis`."""
+
+    scales: Array  # float32
+    zero_points: Array  # int64
+    axis: int = 0
+
+    @staticmethod
+    def of(scale: float, zero_point: int = 0) -> Quant:
+        return Quant(np.array([scale], np.float32), np.array([zero_point], np.int64))
+
+
+@dataclass(eq=False)
+class Tensor:
+    name: str
+    dtype: DType
+    shape: Shape
+    quant: Quant | None = None
+    data: Array | None = None  # set for a constant
+    is_state: bool = False  # keeps its value between invocations
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def scale(self) -> float:
+        """The scale of a tensor that is quantised as a whole; 0 if it is not quantised."""
+        return float(self.quant.scales[0]) if self.quant else 0.0
+
+    @property
+    def zero_point(self) -> int:
+        return int(self.quant.zero_points[0]) if self.quant else 0
+
+
+def constant(name: str, data: Array, quant: Quant | None = None) -> Tensor:
+    return Tensor(name, data.dtype, data.shape, quant, data)
+
+
+@dataclass(eq=False)
+class Node:
+    """One operator, named as in the TFLite schema ("CONV_2D"); a custom one is "CUSTOM".
+
+    `options` holds the fields of its options table under their schema names ("stride_w"). Padding and
+    fused activations are their enumerators' names ("SAME", "RELU6"), vectors are tuples, and a field
+    that indexes a subgraph holds that Graph. A custom operator has "custom_code" and "custom_options".
+    """
+
+    op: str
+    inputs: list[Tensor | None]  # None: an optional input that is left out
+    outputs: list[Tensor]
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def output(self) -> Tensor:
+        return self.outputs[0]
+
+    @property
+    def operands(self) -> list[Tensor]:
+        return [tensor for tensor in self.inputs if tensor is not None]
+
+    def optional(self, index: int) -> Tensor | None:
+        return self.inputs[index] if index < len(self.inputs) else None
+
+    def input(self, index: int = 0) -> Tensor:
+        tensor = self.optional(index)
+        if tensor is None:
+            raise ValueError(f"input {index} is missing")
+        return tensor
+
+
+@dataclass(eq=False)
+class Graph:
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+    nodes: list[Node]  # in an order in which they can run
+    notes: list[str] = field(default_factory=list)  # what the user should know about how it was read
+    fixed_inputs: dict[Tensor, Array] = field(default_factory=dict)  # inputs that admit one value only
+
+    def producers(self) -> dict[Tensor, Node]:
+        return {tensor: node for node in self.nodes for tensor in node.outputs}
+
+    def readers(self) -> dict[Tensor, list[Node]]:
+        found: dict[Tensor, list[Node]] = {}
+        for node in self.nodes:
+            for tensor in dict.fromkeys(node.operands):
+                found.setdefault(tensor, []).append(node)
+        return found

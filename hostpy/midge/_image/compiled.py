@@ -1,0 +1,94 @@
+"""A compiled model: the image, and everything about it that stays on the host."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from midge._base.arrays import Shape
+from midge._base.cpus import DEFAULT_CPU
+from midge._base.source import Source
+
+
+@dataclass(frozen=True)
+class Options:
+    """All that decides an image besides its source. The image's header repeats them."""
+
+    cpu: str = DEFAULT_CPU
+    max_arena: int | None = None
+    keep_inputs: bool = False  # an invocation leaves the inputs intact
+    external_inputs: tuple[int, ...] = ()  # these live in the caller's memory, not in the arena
+    external_outputs: tuple[int, ...] = ()
+    portable: bool = False  # plain C kernels only
+    channels_last: bool = False  # an ONNX model's inputs and outputs too
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A tensor at a known address: `ref` is a memory space and an offset, as in docs/image-format.md."""
+
+    name: str
+    dtype: str
+    shape: Shape
+    ref: int
+
+    @property
+    def nbytes(self) -> int:
+        return prod(self.shape) * np.dtype(self.dtype).itemsize
+
+
+@dataclass(frozen=True)
+class Port(Placed):
+    """An input or output of the model. `scale` is 0 where it is not quantised."""
+
+    scale: float = 0.0
+    zero_point: int = 0
+    fixed: tuple[int, ...] | None = None  # the only values that this input admits, flattened
+
+
+@dataclass(frozen=True)
+class Result(Placed):
+    """What can be read right after a layer: all or part of the tensor `key` of the unoptimised program."""
+
+    key: str = ""
+    first_row: int = 0  # along axis 1, when the layer computes a band of rows
+    channels: tuple[int, ...] | None = None  # of the last axis, when dead ones were removed
+
+
+@dataclass(frozen=True)
+class LayerInfo:
+    operator: str
+    name: str
+    kernel: str
+    macs: int
+    estimated_cycles: int
+    constant_bytes: int  # that no earlier layer uses
+    results: tuple[Result, ...]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of the arena, in use from layer `first` to layer `last`."""
+
+    name: str
+    kind: str  # "activation", "scratch" or "state"
+    offset: int
+    size: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Compiled:
+    image: bytes
+    source: Source
+    options: Options
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    layers: tuple[LayerInfo, ...]  # one for each layer of the image
+    blocks: tuple[Block, ...]
+    arena_bytes: int
+    state_bytes: int
+    lower_bound: int  # no plan for these layers in this order needs less arena
+    peak_layer: int
+    notes: tuple[str, ...]
