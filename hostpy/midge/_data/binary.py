@@ -1,0 +1,121 @@
+"""Reading .npy, .npz and raw .bin files. Nothing is unpickled."""
+
+import lzma
+import tokenize
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from midge._base.arrays import Array
+from midge._base.errors import InputError
+from midge._base.text import printable
+from midge._data.stored import Stored, in_memory, log, read_pieces
+from midge._image.compiled import Port
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+# What zipfile, its decompressors and NumPy's header parser raise on damaged bytes.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    tokenize.TokenError,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name} is damaged or not a NumPy file: {printable(str(error))[:120]}",
+            "save it again with numpy.save or numpy.savez",
+        ) from None
+
+
+def read_npy(path: Path) -> Stored:
+    return _array(printable(str(path)), lambda: path.open("rb"), path.stat().st_size)
+
+
+def read_npz(path: Path) -> dict[str, Callable[[], Stored]]:
+    """A reader for each member, so that those which nobody needs may hold anything."""
+    name = printable(str(path))
+
+    @contextmanager
+    def open_member(member: str) -> Iterator[IO[bytes]]:
+        with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
+            yield stream
+
+    with _reading(name), zipfile.ZipFile(path) as archive:
+        sizes = {member.filename: member.file_size for member in archive.infolist()}
+    keys = {member.removesuffix(".npy"): member for member in sizes if member.endswith(".npy")}
+    return {
+        key: partial(_array, f"{key!r} in {name}", partial(open_member, member), sizes[member])
+        for key, member in keys.items()
+    }
+
+
+def _array(name: str, opener: Opener, file_bytes: int) -> Stored:
+    with _reading(name), opener() as stream, warnings.catch_warnings(action="ignore"):
+        if np.lib.format.read_magic(stream) == (1, 0):
+            shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+        else:
+            shape, fortran_order, dtype = np.lib.format.read_array_header_2_0(stream)
+        start = stream.tell()
+    if dtype.hasobject:
+        raise InputError(
+            f"{name} holds pickled Python objects, which midge never loads",
+            "save one numeric array, such as numpy.stack(samples)",
+        )
+    if min(shape, default=0) < 0 or dtype.itemsize == 0 or start + prod(shape) * dtype.itemsize > file_bytes:
+        raise InputError(f"{name} is cut short: it should hold {dtype} {shape}", "save or copy it again")
+
+    def pieces(count: int) -> Iterator[Array]:
+        with _reading(name), opener() as stream:
+            stream.read(start)
+            yield from read_pieces(name, stream, dtype, prod(shape), count)
+
+    if fortran_order:  # every sample is spread over the whole file
+        return in_memory(name, Stored(name, dtype, shape[::-1], pieces).whole().T)
+    return Stored(name, dtype, shape, pieces)
+
+
+def read_bin(path: Path, port: Port) -> Stored:
+    """Samples one after another, little-endian, in the input's own type."""
+    name, size = printable(str(path)), path.stat().st_size
+    dtype = np.dtype(port.dtype).newbyteorder("<")
+    if size % port.nbytes:
+        raise InputError(
+            f"{name} has {size:,} bytes, which is not a whole number of samples: "
+            f"one {port.dtype} {port.shape} sample has {port.nbytes:,}",
+            f"raw {port.dtype} values without a header, or an .npy file, which states its type",
+        )
+
+    def pieces(count: int) -> Iterator[Array]:
+        with _reading(name), path.open("rb") as stream:
+            yield from read_pieces(name, stream, dtype, size // dtype.itemsize, count)
+
+    if dtype.kind != "f" and size % (4 * prod(port.shape)) == 0 and _looks_like_floats(path):
+        log.warning(f"{name} is read as raw {port.dtype}, but looks like float32; if so, save it as .npy")
+    return Stored(name, dtype, (size // port.nbytes, *port.shape), pieces)
+
+
+def _looks_like_floats(path: Path) -> bool:
+    sizes = np.unique(np.fromfile(path, "<u4", count=4096) & 0x7FFFFFFF).view(np.float32)
+    return sizes.size > 8 and bool(np.all((sizes == 0) | ((sizes > 1e-9) & (sizes < 1e6))))

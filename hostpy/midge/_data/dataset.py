@@ -1,0 +1,57 @@
+"""Samples in the types and shapes of a model's inputs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from midge._base.arrays import Array
+from midge._base.errors import InputError
+from midge._data.stored import Stored
+from midge._data.values import Convert
+from midge._image.compiled import Port
+
+
+@dataclass(frozen=True)
+class Feed:
+    """The data for one input."""
+
+    stored: Stored
+    convert: Convert
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Can be read any number of times, and never holds more than a batch in memory."""
+
+    name: str  # safe to print
+    ports: Sequence[Port]
+    feeds: Sequence[Feed | None]  # None: the input admits one value only, and the data leaves it out
+    samples: int
+    labels: Array | None  # a class number for each sample
+
+    def __len__(self) -> int:
+        return self.samples
+
+    def batches(self, size: int) -> Iterator[list[Array]]:
+        """For each input, an array `[samples, *port.shape]` of `size` samples; fewer at the end."""
+        streams = [self._stream(port, feed, size) for port, feed in zip(self.ports, self.feeds, strict=True)]
+        for arrays in zip(*streams, strict=True):
+            yield list(arrays)
+
+    def _stream(self, port: Port, feed: Feed | None, size: int) -> Iterator[Array]:
+        fixed = np.array(port.fixed or (), port.dtype)
+        if feed is None:
+            for start in range(0, self.samples, size):
+                yield np.tile(fixed, min(size, self.samples - start)).reshape(-1, *port.shape)
+            return
+        for piece in feed.stored.pieces(size * prod(port.shape)):
+            values = feed.convert(piece.reshape(-1, *port.shape))
+            if port.fixed is not None and (values.reshape(len(values), -1) != fixed).any():
+                raise InputError(
+                    f"the input {port.name!r} decides a shape and must always be {list(port.fixed)}, "
+                    f"but {feed.stored.name} holds other values",
+                    "leave that input out of the data",
+                )
+            yield values

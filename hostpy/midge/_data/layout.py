@@ -1,0 +1,51 @@
+"""Matching the shape of data to the shape of an input."""
+
+from dataclasses import dataclass
+from math import prod
+
+from midge._base.arrays import Shape
+from midge._base.errors import InputError
+from midge._data.stored import Stored
+from midge._image.compiled import Port
+
+
+@dataclass(frozen=True)
+class PictureLayout:
+    height: int
+    width: int
+    channels: int = 1
+    channels_first: bool = False
+
+
+def picture_layout(shape: Shape) -> PictureLayout | None:
+    match shape:
+        case (1, height, width, 1 | 3 as channels):
+            return PictureLayout(height, width, channels)
+        case (1, 1 | 3 | 4 as channels, height, width):
+            return PictureLayout(height, width, channels, channels_first=True)
+        case (1, height, width, 4):
+            return PictureLayout(height, width, 4)
+        case (1, height, width) if min(height, width) > 1:
+            return PictureLayout(height, width)
+    return None
+
+
+def _without_ones(shape: Shape) -> Shape:
+    return tuple(size for size in shape if size != 1)
+
+
+def count_samples(stored: Stored, port: Port) -> int:
+    """How many samples `stored` holds. Axes of length 1 are optional, and a sample may be one flat row."""
+    wanted, shape = _without_ones(port.shape), stored.shape
+    if shape and (_without_ones(shape[1:]) == wanted or shape[1:] == (prod(wanted),)):
+        return shape[0]
+    remaining = iter(port.shape)
+    if _without_ones(shape) == wanted and all(size in remaining for size in shape):
+        return 1
+    sample = port.shape[1:] if port.shape[:1] == (1,) else port.shape
+    advice = f"an array of shape ({', '.join(['samples', *map(str, sample)])})"
+    if sorted(wanted) in (sorted(_without_ones(shape[1:])), sorted(_without_ones(shape))):
+        advice += "; the axes seem to be in another order, which numpy.transpose changes"
+    raise InputError(
+        f"{stored.name} has shape {shape}, but the model's input {port.name!r} has shape {port.shape}", advice
+    )

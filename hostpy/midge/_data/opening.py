@@ -1,0 +1,151 @@
+"""Finding the data for each input in whatever the user gave."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from midge._base.arrays import Array
+from midge._base.errors import InputError
+from midge._base.files import PathLike
+from midge._base.text import printable
+from midge._data.binary import read_bin, read_npy, read_npz
+from midge._data.dataset import Dataset, Feed
+from midge._data.labels import LABEL_NAMES, labels_from_array
+from midge._data.layout import count_samples
+from midge._data.normalisation import parse_normalisation
+from midge._data.pictures import SUFFIXES, read_pictures
+from midge._data.stored import MAX_SAMPLES, Stored, in_memory
+from midge._data.table import read_table
+from midge._data.values import converter
+from midge._image.compiled import Port
+
+Data: TypeAlias = PathLike | ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
+_Members = Mapping[str, Callable[[], Stored]]
+
+
+def open_data(data: Data, ports: Sequence[Port], pictures: str | None = None) -> Dataset:
+    """The samples in a file, a folder of pictures, an array, an array for each input, or a mapping by name.
+
+    `pictures` is the normalisation of pictures and uint8 arrays, spelled as for --pictures.
+    """
+    if pictures is not None:
+        parse_normalisation(pictures)
+    if isinstance(data, str | os.PathLike):
+        try:
+            return _open_path(Path(data), ports, pictures)
+        except OSError as error:
+            raise InputError(
+                f"cannot read {printable(str(data))}: {error.strerror}", "check the path"
+            ) from None
+    if isinstance(data, Mapping):
+        members = {key: partial(in_memory, f"{key!r} in the data", value) for key, value in data.items()}
+        return _open_members("the data", members, ports, pictures)
+    if isinstance(data, list | tuple) and len(ports) > 1:
+        if len(data) != len(ports):
+            raise InputError(f"the data has {len(data)} arrays, but the model has {len(ports)} inputs")
+        found = [in_memory(f"array {index} of the data", array) for index, array in enumerate(data)]
+        return _assemble("the data", ports, found, pictures)
+    if isinstance(data, list | tuple) and len(data) == 1:
+        data = data[0]  # either the only input's array, or its only sample
+    _only_input("the data", ports)
+    return _assemble_one(in_memory("the data", data), None, ports, pictures)
+
+
+def _open_path(path: Path, ports: Sequence[Port], pictures: str | None) -> Dataset:
+    name, suffix, size = printable(str(path)), path.suffix.lower(), path.stat().st_size
+    if not path.is_dir() and not path.is_file():
+        raise InputError(f"{name} is not a regular file", "save the data to a file first")
+    if path.is_file() and size == 0:
+        raise InputError(f"{name} is empty", "save or copy it again")
+    if path.is_dir() or suffix in SUFFIXES:
+        return _assemble_one(*read_pictures(path, _only_input(name, ports)), ports, pictures, True)
+    if suffix == ".npz":
+        return _open_members(name, read_npz(path), ports, pictures)
+    if suffix == ".npy":
+        _only_input(name, ports)
+        return _assemble_one(read_npy(path), None, ports, pictures)
+    if suffix in (".bin", ".raw"):
+        return _assemble_one(read_bin(path, _only_input(name, ports)), None, ports, pictures)
+    if suffix in (".csv", ".tsv", ".txt"):
+        return _assemble_one(*read_table(path, prod(_only_input(name, ports).shape)), ports, pictures)
+    raise InputError(
+        f"{name} is not a kind of data that midge reads",
+        "an .npy, .npz, .bin or .csv file, a picture, or a folder of pictures",
+    )
+
+
+def _only_input(name: str, ports: Sequence[Port]) -> Port:
+    free = [port for port in ports if port.fixed is None]
+    if len(free) != 1:
+        raise InputError(
+            f"{name} can feed one input, but the model has {len(free)}",
+            f"an .npz file with the arrays {', '.join(f'input_{i}' for i in range(len(ports)))}",
+        )
+    return free[0]
+
+
+def _open_members(name: str, members: _Members, ports: Sequence[Port], pictures: str | None) -> Dataset:
+    keys = _match_keys(name, list(members), ports)
+    found = [None if key is None else members[key]() for key in keys]
+    dataset = _assemble(name, ports, found, pictures)
+    label_key = next((key for key in LABEL_NAMES if key in members and key not in keys), None)
+    if label_key is None:
+        return dataset
+    labels = labels_from_array(members[label_key](), len(dataset))
+    return Dataset(name, ports, dataset.feeds, len(dataset), labels)
+
+
+def _match_keys(name: str, keys: list[str], ports: Sequence[Port]) -> list[str | None]:
+    """One naming for all inputs, since a model's second input may itself be called 'input_0'."""
+    numbered = [f"input_{index}" for index in range(len(ports))]
+    namings = [numbered, [port.name for port in ports], [f"arr_{index}" for index in range(len(ports))]]
+    others = [key for key in keys if key not in LABEL_NAMES]
+    if len(others) == 1 and sum(port.fixed is None for port in ports) == 1:
+        namings.append([others[0] if port.fixed is None else "" for port in ports])
+    for naming in namings:
+        if all(key in keys or port.fixed is not None for key, port in zip(naming, ports, strict=True)):
+            return [key if key in keys else None for key in naming]
+    held = ", ".join(map(repr, keys[:8])) + (", ..." if len(keys) > 8 else "")
+    raise InputError(
+        f"{name} lacks data for the model's inputs: " + (f"it holds {held}" if keys else "it is empty"),
+        f"arrays named {', '.join(numbered)}, or {', '.join(repr(port.name) for port in ports)}",
+    )
+
+
+def _assemble_one(
+    stored: Stored,
+    labels: Array | None,
+    ports: Sequence[Port],
+    pictures: str | None,
+    from_pictures: bool = False,
+) -> Dataset:
+    found = [stored if port.fixed is None else None for port in ports]
+    return _assemble(stored.name, ports, found, pictures, labels, from_pictures)
+
+
+def _assemble(
+    name: str,
+    ports: Sequence[Port],
+    found: Sequence[Stored | None],
+    pictures: str | None,
+    labels: Array | None = None,
+    from_pictures: bool = False,
+) -> Dataset:
+    pairs = list(zip(found, ports, strict=True))
+    counts = [count_samples(stored, port) for stored, port in pairs if stored]
+    if len(set(counts)) != 1:
+        raise InputError(
+            f"the inputs in {name} have different numbers of samples: {counts}", "as many for each input"
+        )
+    if counts[0] > MAX_SAMPLES:
+        raise InputError(f"{name} has {counts[0]:,} samples; the limit is {MAX_SAMPLES:,}", "fewer samples")
+    feeds = [
+        Feed(stored, converter(stored, port, pictures, from_pictures)) if stored else None
+        for stored, port in pairs
+    ]
+    return Dataset(name, ports, feeds, counts[0], labels)

@@ -1,0 +1,84 @@
+"""Reading a picture, or a folder of them, at the size of a model's input."""
+
+import warnings
+from collections.abc import Iterator
+from math import prod
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from midge._base.arrays import UINT8, Array
+from midge._base.errors import InputError
+from midge._base.text import printable
+from midge._data.labels import labels_from_names
+from midge._data.layout import picture_layout
+from midge._data.stored import Stored, log
+from midge._image.compiled import Port
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".pgm", ".ppm")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM")
+_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
+MAX_PIXELS = 80_000_000
+
+
+def read_pictures(path: Path, port: Port) -> tuple[Stored, Array | None]:
+    """The pixels, in the order of the files' paths, and labels if every picture is in a subfolder."""
+    name = printable(str(path))
+    files = _find(path) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{name} is empty: it holds no pictures", f"files that end in {', '.join(SUFFIXES)}")
+
+    def pieces(count: int) -> Iterator[Array]:
+        step = count // prod(port.shape)
+        for start in range(0, len(files), step):
+            yield np.concatenate([_pixels(file, port).reshape(-1) for file in files[start : start + step]])
+
+    folders = [parts[0] for file in files if len(parts := file.relative_to(path).parts) > 1]
+    if 0 < len(folders) < len(files):
+        log.warning(f"some pictures in {name} are outside its subfolders, so there are no labels")
+    labels = labels_from_names(folders) if len(folders) == len(files) else None
+    return Stored(name, UINT8, (len(files), *port.shape), pieces), labels
+
+
+def _find(folder: Path) -> list[Path]:
+    def is_hidden(file: Path) -> bool:
+        return any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
+
+    # Two patterns, since rglob does not enter a class folder that is a link.
+    found = {*folder.glob("*"), *(file for sub in folder.glob("*/") for file in sub.rglob("*"))}
+    pictures = [f for f in found if f.suffix.lower() in SUFFIXES and f.is_file() and not is_hidden(f)]
+    return sorted(pictures, key=lambda file: file.parts)
+
+
+def _pixels(file: Path, port: Port) -> Array:
+    name = printable(str(file))
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as opened:
+            if opened.width * opened.height > MAX_PIXELS:
+                raise InputError(f"{name} has over {MAX_PIXELS:,} pixels, the limit", "a smaller picture")
+            return _fit(name, ImageOps.exif_transpose(opened), port)
+    except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(
+            f"cannot read the picture {name}: {printable(str(error))}", "replace or remove it"
+        ) from None
+
+
+def _fit(name: str, picture: Image.Image, port: Port) -> Array:
+    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
+        picture = Image.fromarray(np.rint(np.asarray(picture) / 257).clip(0, 255).astype(np.uint8))
+    layout = picture_layout(port.shape)
+    if layout is None:  # a flat input does not say how high and wide it is
+        channels, rest = divmod(prod(port.shape), picture.width * picture.height)
+        if rest or channels not in _MODES:
+            raise InputError(
+                f"{name} has {picture.width}x{picture.height} pixels, and the model's input "
+                f"{port.shape} has no height and width to resize it to",
+                f"pictures of exactly {prod(port.shape):,} values, or an .npy file",
+            )
+        return np.asarray(picture.convert(_MODES[channels]))
+    resized = picture.convert(_MODES[layout.channels]).resize(
+        (layout.width, layout.height), Image.Resampling.BILINEAR
+    )
+    pixels = np.asarray(resized).reshape(layout.height, layout.width, layout.channels)
+    return pixels.transpose(2, 0, 1) if layout.channels_first else pixels

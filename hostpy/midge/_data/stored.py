@@ -1,0 +1,72 @@
+"""An array that is read a piece at a time, wherever it lives."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import IO
+
+import numpy as np
+
+from midge._base.arrays import Array, DType, Shape
+from midge._base.errors import InputError
+
+log = logging.getLogger("midge")
+
+MAX_SAMPLES = 10_000_000
+MAX_DATA_BYTES = 64 << 30
+MAX_WHOLE_BYTES = 1 << 30  # of what cannot be read in pieces
+
+
+@dataclass(frozen=True)
+class Stored:
+    """`pieces(n)` yields the values in C order, n at a time; n is always a whole number of samples."""
+
+    name: str  # safe to print
+    dtype: DType
+    shape: Shape
+    pieces: Callable[[int], Iterator[Array]]
+
+    def __post_init__(self) -> None:
+        if self.size == 0:
+            raise InputError(f"{self.name} is empty: its shape is {self.shape}", "data with some samples")
+        if self.nbytes > MAX_DATA_BYTES:
+            raise InputError(f"{self.name} has {self.nbytes:,} bytes; the limit is {MAX_DATA_BYTES:,}")
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    def whole(self) -> Array:
+        if self.nbytes > MAX_WHOLE_BYTES:
+            raise InputError(f"{self.name} has {self.nbytes:,} bytes; the limit is {MAX_WHOLE_BYTES:,}")
+        (values,) = self.pieces(self.size)
+        return values.reshape(self.shape)
+
+
+def in_memory(name: str, values: object) -> Stored:
+    try:
+        array = np.asarray(values)
+    except (ValueError, TypeError):
+        raise InputError(f"{name} is not a rectangular array", "samples of one shape") from None
+
+    def pieces(count: int) -> Iterator[Array]:
+        flat = array.reshape(-1) if array.flags.c_contiguous else array.flat
+        for start in range(0, array.size, count):
+            yield flat[start : start + count]
+
+    return Stored(name, array.dtype, array.shape, pieces)
+
+
+def read_pieces(name: str, stream: IO[bytes], dtype: DType, total: int, count: int) -> Iterator[Array]:
+    """`total` values from where `stream` stands, `count` at a time."""
+    for start in range(0, total, count):
+        wanted = min(count, total - start) * dtype.itemsize
+        content = stream.read(wanted)
+        if len(content) != wanted:
+            raise InputError(f"{name} is cut short", "save or copy it again")
+        yield np.frombuffer(content, dtype)

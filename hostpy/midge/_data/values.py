@@ -1,0 +1,128 @@
+"""Converting values to the type of an input, without ever reinterpreting them silently."""
+
+from collections.abc import Callable, Iterator
+from math import prod
+
+import numpy as np
+
+from midge._base.arrays import INT8, UINT8, Array, DType
+from midge._base.errors import InputError
+from midge._data.normalisation import parse_normalisation
+from midge._data.stored import Stored, log
+from midge._image.compiled import Port
+
+Convert = Callable[[Array], Array]
+
+MUCH_CLIPPING = 0.01
+_PICTURES_ADVICE = "--pictures 0..1, -1..1, 0..255 or whatever the model was trained with"
+
+
+def converter(stored: Stored, port: Port, pictures: str | None, from_pictures: bool) -> Convert:
+    """A function from `[samples, *port.shape]` of the stored type to the same in the input's type."""
+    source, target = stored.dtype.newbyteorder("="), np.dtype(port.dtype)
+    if source.kind not in "biuf":
+        raise InputError(f"{stored.name} holds {_describe(source)}", "integers or floats")
+    if from_pictures and pictures is None and target != UINT8:
+        pictures = _likely_range(port)
+        log.warning(f"pixels are scaled to {pictures}; use --pictures if the model was trained otherwise")
+    if source == UINT8 and pictures is not None:
+        normalisation, convert = parse_normalisation(pictures), _from_real(stored.name, port)
+        return lambda pixels: convert(normalisation.apply(pixels, port))
+    if pictures is not None:
+        log.warning(f"--pictures does not apply to {stored.name}, which holds {source}, not uint8")
+    if source == target or (port.scale and source.kind in "iu" and _are_quantised(stored, port)):
+        return lambda values: values.astype(target)
+    if source == UINT8 and target.kind == "f":
+        log.warning(f"{stored.name} is uint8 and is not scaled; if it holds pictures, use {_PICTURES_ADVICE}")
+    return _from_real(stored.name, port)
+
+
+def _describe(dtype: DType) -> str:
+    return {"U": "text", "S": "text", "V": "records", "O": "Python objects"}.get(dtype.kind, dtype.name)
+
+
+def _real_range(port: Port) -> tuple[float, float]:
+    limits = np.iinfo(port.dtype)
+    return (limits.min - port.zero_point) * port.scale, (limits.max - port.zero_point) * port.scale
+
+
+def _likely_range(port: Port) -> str:
+    """The usual range of pixels that a quantised input's own range suggests."""
+    if not port.scale:
+        return "-128..127" if port.dtype == INT8 else "0..1" if port.dtype == "float32" else "0..255"
+    low, high = _real_range(port)
+    is_signed = port.dtype == INT8 and low < -high / 2  # int16 ranges are symmetric whatever they hold
+    if high > 16:
+        return "-128..127" if is_signed else "0..255"
+    return "-1..1" if is_signed else "0..1"
+
+
+def _scan(stored: Stored, port: Port) -> Iterator[Array]:
+    size = prod(port.shape)
+    return stored.pieces(size * max(1, (1 << 18) // size))
+
+
+def _are_quantised(stored: Stored, port: Port) -> bool:
+    """Whether integers of another type are the input's stored values, rather than real ones."""
+    low, high = _real_range(port)
+    limits = np.iinfo(port.dtype)
+    outside, fit = 0, True
+    for piece in _scan(stored, port):
+        outside += int(np.count_nonzero((piece < low - port.scale) | (piece > high + port.scale)))
+        fit &= limits.min <= int(piece.min()) and int(piece.max()) <= limits.max
+    target = f"the {port.dtype} input {port.name!r} (real range {low:.4g} to {high:.4g})"
+    if outside <= MUCH_CLIPPING * stored.size:
+        log.warning(f"the integers in {stored.name} are taken as real values and quantised for {target}")
+        return False
+    if fit and stored.dtype.itemsize > 1:
+        log.warning(f"the integers in {stored.name} are taken as already quantised for {target}")
+        return True
+    advice = f"real values as floats, or quantised ones as {port.dtype}"
+    raise InputError(
+        f"{stored.name} holds {stored.dtype.name} values that do not suit {target}",
+        f"for pictures, {_PICTURES_ADVICE}; otherwise {advice}" if stored.dtype == UINT8 else advice,
+    )
+
+
+def _from_real(name: str, port: Port) -> Convert:
+    if port.scale:
+        return _Quantiser(name, port)
+
+    def convert(values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            result = values.astype(port.dtype)
+        if result.dtype.kind != "f" and (wrong := result != values).any():
+            raise InputError(
+                f"{name} holds {values[wrong][0]}, but the input {port.name!r} is {port.dtype}",
+                f"whole numbers that fit {port.dtype}",
+            )
+        return result
+
+    return convert
+
+
+class _Quantiser:
+    """Rounds as the QUANTIZE operator does, and warns once if much of the data clips."""
+
+    def __init__(self, name: str, port: Port) -> None:
+        self.name, self.port = name, port
+        self.seen = self.clipped = 0
+        self.warned = False
+
+    def __call__(self, values: Array) -> Array:
+        port, limits = self.port, np.iinfo(self.port.dtype)
+        if np.isnan(values).any():
+            raise InputError(f"{self.name} holds NaN, which cannot be quantised", "remove those samples")
+        with np.errstate(over="ignore"):
+            steps = (values.astype(np.float32) / np.float32(port.scale)).astype(np.float64)
+        rounded = np.trunc(steps + np.copysign(0.5, steps)) + port.zero_point
+        self.seen += rounded.size
+        self.clipped += int(np.count_nonzero((rounded < limits.min - 1) | (rounded > limits.max + 1)))
+        if self.clipped > MUCH_CLIPPING * self.seen and not self.warned:
+            self.warned = True
+            low, high = _real_range(port)
+            log.warning(
+                f"{self.clipped / self.seen:.0%} of the values read from {self.name} clip: the input "
+                f"{port.name!r} spans {low:.4g} to {high:.4g}; scale the data as in training"
+            )
+        return np.asarray(rounded.clip(limits.min, limits.max), port.dtype)
