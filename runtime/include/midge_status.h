@@ -3,13 +3,13 @@
 #define MIDGE_STATUS_H
 
 typedef enum { /* These travel over serial: append, never renumber. */
-    MIDGE_OK = 0,
-    MIDGE_ERR_MODEL = -1,       /* image damaged, misaligned or inconsistent: compile the model again */
-    MIDGE_ERR_UNSUPPORTED = -2, /* image needs a kernel that is not linked: export or build again */
-    MIDGE_ERR_ARENA = -3,       /* arena too small, or not aligned to MIDGE_ARENA_ALIGNMENT */
-    MIDGE_ERR_VERSION = -4,     /* image of another format version: run `midge compile` on it */
-    MIDGE_ERR_NOT_LOADED = -5,  /* no load has succeeded */
-    MIDGE_ERR_BINDING = -6      /* external buffer missing, too small, misaligned, or not external */
+               MIDGE_OK = 0,
+               MIDGE_ERR_MODEL = -1,       /* image damaged, misaligned or inconsistent: compile the model again */
+               MIDGE_ERR_UNSUPPORTED = -2, /* image needs a kernel that is not linked: export or build again */
+               MIDGE_ERR_ARENA = -3,       /* arena too small, or not aligned to MIDGE_ARENA_ALIGNMENT */
+               MIDGE_ERR_VERSION = -4,     /* image of another format version: run `midge compile` on it */
+               MIDGE_ERR_NOT_LOADED = -5,  /* no load has succeeded */
+               MIDGE_ERR_BINDING = -6      /* external buffer missing, too small, misaligned, or not external */
 } midge_status;
 
 #endif

@@ -1,0 +1,58 @@
+"""Quantised addition and subtraction."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from midge._base.arrays import INT8, INT16, Array, DType
+from midge._base.fixedpoint import rescale
+from midge._kernels.binary import Binary
+from midge._program.memory import Memory
+from midge._program.records import I8, I16, I32, Record
+
+
+class Scaling(Record):
+    """A fixed-point factor, and the zero point of the tensor that it belongs to."""
+
+    multiplier: I32
+    zero: I16
+    shift: I8
+
+
+class Add(Binary, source="kernels/add.c"):
+    """Both inputs are shifted up by `headroom` bits and brought to one scale; their sum is rescaled."""
+
+    a_scaling: Scaling
+    b_scaling: Scaling
+    output_scaling: Scaling
+    low: I16
+    high: I16
+    b_sign: I8 = 1  # -1 subtracts
+
+    dtype: ClassVar[DType]
+    headroom: ClassVar[int]
+
+    def term(self, x: Array, scaling: Scaling) -> Array:
+        return rescale((x.astype(np.int64) - scaling.zero) << self.headroom, scaling.multiplier, scaling.shift)
+
+    def combine(self, a: Array, b: Array) -> Array:
+        total = self.term(a, self.a_scaling) + self.b_sign * self.term(b, self.b_scaling)
+        scaling = self.output_scaling
+        scaled: Array = rescale(total, scaling.multiplier, scaling.shift) + scaling.zero
+        return scaled.clip(self.low, self.high)
+
+    def execute(self, memory: Memory) -> None:
+        memory.write(self.output, self.combine(*self.operands(memory, self.dtype)), self.dtype)
+
+    def estimated_cycles(self) -> int:
+        return 70 * self.elements()
+
+
+class AddS8(Add, id=7):
+    dtype = INT8
+    headroom = 20
+
+
+class AddS16(Add, id=8):
+    dtype = INT16
+    headroom = 15
