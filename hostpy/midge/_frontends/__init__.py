@@ -1,0 +1,27 @@
+"""Reading a model file into a Graph."""
+
+from pathlib import Path
+
+from midge._base.errors import InputError
+from midge._base.files import PathLike, read_file
+from midge._base.limits import MAX_MODEL_BYTES
+from midge._base.source import Source
+from midge._frontends.flatbuffer.reader import read_flatbuffer
+from midge._graph import Graph
+
+_FORMAT_BY_IDENTIFIER = {b"TFL3": "tflite", b"CIR0": "circle"}
+
+
+def load_source(path: PathLike) -> Source:
+    content = read_file(path, MAX_MODEL_BYTES)
+    if content[4:8] in _FORMAT_BY_IDENTIFIER:
+        return Source(Path(path).name, _FORMAT_BY_IDENTIFIER[content[4:8]], content)
+    raise InputError(
+        f"{path} is not a .tflite, .circle, .onnx or .midge model: it starts with {content[:8]!r}",
+        "convert the model to .tflite or ONNX first",
+    )
+
+
+def read_graph(source: Source, channels_last: bool = False) -> Graph:
+    """The graph as the file has it: stored shapes are not checked yet."""
+    return read_flatbuffer(source)

@@ -1,0 +1,1 @@
+"""The .tflite format and its close relative, .circle."""

@@ -1,0 +1,179 @@
+"""Reading .tflite and .circle files."""
+
+import struct
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from midge._base.arrays import INT8, Array
+from midge._base.errors import InputError, UnsupportedError
+from midge._base.limits import MAX_LAYERS, MAX_MODEL_BYTES, MAX_RANK
+from midge._base.source import Source
+from midge._frontends.flatbuffer.schema import DTYPES, ENUM_FIELDS, enumerators, schema_class, table_fields
+from midge._graph import Graph, Node, Quant, Tensor
+
+_MAX_NAME = 1000
+_MAX_NESTING = 16
+_MAX_ENTRIES = 8 * MAX_LAYERS  # tensors, operators and operands of all subgraphs together
+_LONG_OPCODE = 127  # from here on, only the newer of the two opcode fields has room
+
+
+def read_flatbuffer(source: Source) -> Graph:
+    try:
+        return _Reader(source).graph(0)
+    except (struct.error, ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+        detail = f" ({error})" if isinstance(error, _DamageError) else ""
+        raise InputError(f"{source.name} is truncated or damaged{detail}", "copy or convert it again") from None
+
+
+class _DamageError(ValueError):
+    pass
+
+
+def _vector(table: Any, accessor: str) -> Array:
+    return np.asarray(getattr(table, f"{accessor}AsNumpy")() if getattr(table, f"{accessor}Length")() else [])
+
+
+def _text(raw: bytes | None) -> str:
+    return (raw or b"")[:_MAX_NAME].decode(errors="replace")
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._model = schema_class(source.format, "Model").GetRootAs(source.content)
+        self._graphs: dict[int, Graph] = {}
+        self._open: list[int] = []
+        self._entries = 0
+        self._constant_bytes = 0
+
+    def graph(self, index: int) -> Graph:
+        if index in self._open or len(self._open) > _MAX_NESTING:
+            raise _DamageError("subgraphs call each other without end")
+        if index not in self._graphs:
+            self._open.append(index)
+            self._graphs[index] = self._read_graph(self._item("Subgraphs", index))
+            self._open.pop()
+        return self._graphs[index]
+
+    def _item(self, vector: str, index: int) -> Any:
+        if not 0 <= index < getattr(self._model, f"{vector}Length")():
+            raise _DamageError(f"it has no entry {index} in {vector}")
+        return getattr(self._model, vector)(index)
+
+    def _counted(self, count: int) -> range:
+        self._entries += count
+        if self._entries > _MAX_ENTRIES:
+            raise InputError(
+                f"{self._source.name} is damaged, or past the limit of {_MAX_ENTRIES:,} tensors, operators and "
+                "operands together",
+                "convert it again, or a smaller model",
+            )
+        return range(count)
+
+    def _name_of(self, enum: str, value: int) -> str:
+        return enumerators(self._source.format, enum).get(value, f"{enum} {value}")
+
+    def _read_graph(self, table: Any) -> Graph:
+        tensors = {i: self._tensor(table.Tensors(i), i) for i in self._counted(table.TensorsLength())}
+        nodes = [self._node(table.Operators(i), tensors) for i in self._counted(table.OperatorsLength())]
+        inputs, outputs = ([tensors[i] for i in self._indices(table, side)] for side in ("Inputs", "Outputs"))
+        return Graph(inputs, outputs, nodes)
+
+    def _indices(self, table: Any, accessor: str) -> list[int]:
+        vector = _vector(table, accessor)
+        self._counted(len(vector))
+        return list(vector.tolist())
+
+    def _tensor(self, table: Any, index: int) -> Tensor:
+        name = _text(table.Name()) or f"tensor_{index}"
+        type_name = self._name_of("TensorType", table.Type())
+        if type_name not in DTYPES and type_name != "INT4":
+            raise UnsupportedError(f"tensor {name!r} is of type {type_name}", "int8, int16 or float32 tensors")
+        if table.Sparsity() is not None:
+            raise UnsupportedError(f"tensor {name!r} is stored sparsely", "convert without sparsity")
+        if table.ShapeLength() > MAX_RANK:
+            raise UnsupportedError(f"tensor {name!r} has {table.ShapeLength()} axes; the limit is {MAX_RANK}")
+        shape = tuple(1 if size == -1 else size for size in _vector(table, "Shape").tolist())
+        if any(size < 0 for size in shape):
+            raise _DamageError(f"tensor {name!r} has the shape {list(shape)}")
+        tensor = Tensor(name, DTYPES.get(type_name, INT8), shape, is_state=bool(table.IsVariable()))
+        tensor.quant = self._quant(table.Quantization(), tensor)
+        raw = self._buffer(table.Buffer())
+        if raw.size and not tensor.is_state:
+            if type_name == "INT4":
+                nibbles = np.stack([raw << 4, raw], axis=1).view(INT8) >> 4
+                raw = nibbles.reshape(-1)[: tensor.size].view(np.uint8)
+            if raw.size < tensor.nbytes:
+                raise _DamageError(f"tensor {name!r} needs {tensor.nbytes} bytes and has {raw.size}")
+            tensor.data = raw[: tensor.nbytes].view(tensor.dtype).reshape(shape).copy()
+        return tensor
+
+    def _buffer(self, index: int) -> Array:
+        buffer = self._item("Buffers", index) if index else None
+        if buffer is None:
+            return np.zeros(0, np.uint8)
+        if buffer.Offset() > 1:  # the data follows the flatbuffer
+            raw = np.frombuffer(self._source.content, np.uint8, buffer.Size(), buffer.Offset())
+        else:
+            raw = _vector(buffer, "Data")
+        self._constant_bytes += raw.size
+        if self._constant_bytes > 2 * MAX_MODEL_BYTES:
+            raise _DamageError("its tensors name far more data than it holds")
+        return raw
+
+    def _quant(self, table: Any, tensor: Tensor) -> Quant | None:
+        if table is None or not table.ScaleLength() or tensor.dtype.kind not in "iu":
+            return None
+        scales, zero_points = _vector(table, "Scale"), _vector(table, "ZeroPoint").astype(np.int64)
+        if not zero_points.size:
+            zero_points = np.zeros(1, np.int64)
+        # Some converters give a bias of rank 1 the axis of its filter.
+        axis = table.QuantizedDimension() if len(tensor.shape) > 1 and len(scales) > 1 else 0
+        if len(scales) > 1 and (axis < 0 or prod(tensor.shape[axis : axis + 1]) != len(scales)):
+            raise _DamageError(f"tensor {tensor.name!r} has {len(scales)} scales for the shape {tensor.shape}")
+        limits = np.iinfo(tensor.dtype)
+        if not (np.isfinite(scales) & (scales >= 0)).all():
+            raise _DamageError(f"tensor {tensor.name!r} has a scale that is negative or not finite")
+        if zero_points.min() < limits.min or zero_points.max() > limits.max:
+            raise _DamageError(f"tensor {tensor.name!r} has a zero point outside {tensor.dtype}")
+        return Quant(scales, np.broadcast_to(zero_points, scales.shape), axis)
+
+    def _node(self, table: Any, tensors: dict[int, Tensor]) -> Node:
+        code = self._item("OperatorCodes", table.OpcodeIndex())
+        short, long = code.DeprecatedBuiltinCode(), code.BuiltinCode()
+        node = Node(
+            self._name_of("BuiltinOperator", long if long >= _LONG_OPCODE or long < 0 or short == 0 else short),
+            [None if i == -1 else tensors[i] for i in self._indices(table, "Inputs")],
+            [tensors[i] for i in self._indices(table, "Outputs")],
+            self._options(table, "BuiltinOptions") | self._options(table, "BuiltinOptions2"),
+        )
+        if table.IntermediatesLength():
+            node.options["intermediates"] = tuple(tensors[i] for i in self._indices(table, "Intermediates"))
+        if node.op == "CUSTOM":
+            node.options["custom_code"] = _text(code.CustomCode())
+            node.options["custom_options"] = _vector(table, "CustomOptions").tobytes()
+        return node
+
+    def _options(self, operator: Any, union: str) -> dict[str, Any]:
+        format = self._source.format
+        table_name = enumerators(format, union).get(getattr(operator, f"{union}Type")(), "NONE")
+        raw = getattr(operator, union)()
+        if raw is None or table_name == "NONE":
+            return {}
+        table = schema_class(format, table_name)()
+        table.Init(raw.Bytes, raw.Pos)
+        return {
+            name: self._option(table, name, accessor) for name, accessor in table_fields(format, table_name).items()
+        }
+
+    def _option(self, table: Any, name: str, accessor: str) -> Any:
+        if hasattr(table, f"{accessor}AsNumpy"):
+            return tuple(self._indices(table, accessor))
+        value = getattr(table, accessor)()
+        if name in ENUM_FIELDS:
+            return self._name_of(ENUM_FIELDS[name], value)
+        if name.endswith("subgraph_index"):
+            return self.graph(value)
+        return _text(value) if isinstance(value, bytes) else value

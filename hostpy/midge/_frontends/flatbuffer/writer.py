@@ -1,0 +1,167 @@
+"""Writing a Graph as a .tflite or .circle file."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import flatbuffers
+import numpy as np
+
+from midge._base.arrays import Array
+from midge._frontends.flatbuffer.schema import (
+    DTYPES,
+    ENUM_FIELDS,
+    enumerators,
+    schema_class,
+    schema_module,
+    table_fields,
+)
+from midge._graph import Graph, Node, Tensor
+
+_IDENTIFIERS = {"tflite": b"TFL3", "circle": b"CIR0"}
+_SCHEMA_VERSION = 3
+_LONG_OPCODE = 127
+_BUFFER_ALIGNMENT = 16
+_TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_NOT_IN_TABLE = ("intermediates", "custom_code", "custom_options")
+
+# Options tables that are not named after their operator.
+_TABLES = {
+    "Pool2DOptions": ("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"),
+    "ReducerOptions": ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "REDUCE_ANY", "REDUCE_ALL"),
+    "ConcatenationOptions": ("CONCATENATION",),
+    "L2NormOptions": ("L2_NORMALIZATION",),
+    "MaximumMinimumOptions": ("MAXIMUM", "MINIMUM"),
+}
+
+
+def write_flatbuffer(graph: Graph, format: str = "tflite") -> bytes:
+    return _Writer(format).model(graph)
+
+
+@cache
+def _options_tables(format: str) -> dict[str, tuple[str, str]]:
+    """The union and the table for each operator's name without its underscores."""
+    tables = {}
+    for union in ("BuiltinOptions", "BuiltinOptions2"):
+        for table in enumerators(format, union).values():
+            for op in _TABLES.get(table, (table.removesuffix("Options").upper(),)):
+                tables[op.replace("_", "")] = (union, table)
+    return tables
+
+
+class _Writer:
+    def __init__(self, format: str) -> None:
+        self._format = format
+        self._builder = flatbuffers.Builder(1 << 16)
+        self._graphs: list[Graph] = []
+        self._buffers: dict[bytes, int] = {b"": 0}
+        self._opcodes: dict[tuple[str, str | None], int] = {}
+
+    def model(self, graph: Graph) -> bytes:
+        self._graphs.append(graph)
+        subgraphs = [self._subgraph(each) for each in self._graphs]  # the list grows as they are found
+        model = self._table(
+            "Model",
+            version=_SCHEMA_VERSION,
+            subgraphs=self._tables(subgraphs),
+            operator_codes=self._tables([self._opcode(*key) for key in self._opcodes]),
+            buffers=self._tables([self._buffer(content) for content in self._buffers]),
+            description=self._builder.CreateString("midge"),
+        )
+        self._builder.Finish(model, _IDENTIFIERS[self._format])
+        return bytes(self._builder.Output())
+
+    def _table(self, table: str, /, **fields: Any) -> int:
+        module, accessors = schema_module(self._format, table), table_fields(self._format, table)
+        getattr(module, f"{table}Start")(self._builder)
+        for name, value in fields.items():
+            if value is not None:
+                getattr(module, f"{table}Add{accessors[name]}")(self._builder, value)
+        return int(getattr(module, f"{table}End")(self._builder))
+
+    def _tables(self, offsets: list[int]) -> int:
+        self._builder.StartVector(4, len(offsets), 4)
+        for offset in reversed(offsets):
+            self._builder.PrependUOffsetTRelative(offset)
+        return int(self._builder.EndVector())
+
+    def _vector(self, values: Sequence[int] | Array, dtype: type = np.int32) -> int:
+        return int(self._builder.CreateNumpyVector(np.array(values, dtype)))
+
+    def _enum(self, enum: str, name: str) -> int:
+        return int(getattr(schema_class(self._format, enum), name))
+
+    def _buffer(self, content: bytes) -> int:
+        if not content:
+            return self._table("Buffer")
+        self._builder.Prep(_BUFFER_ALIGNMENT, len(content))
+        return self._table("Buffer", data=self._builder.CreateByteVector(content))
+
+    def _opcode(self, op: str, custom_code: str | None) -> int:
+        code = self._enum("BuiltinOperator", op)
+        return self._table(
+            "OperatorCode",
+            deprecated_builtin_code=min(code, _LONG_OPCODE),
+            builtin_code=code,
+            custom_code=None if custom_code is None else self._builder.CreateString(custom_code),
+        )
+
+    def _subgraph(self, graph: Graph) -> int:
+        positions: dict[Tensor, int] = {}
+
+        def indices(tensors: Sequence[Tensor | None]) -> int:
+            return self._vector([-1 if t is None else positions.setdefault(t, len(positions)) for t in tensors])
+
+        return self._table(
+            "SubGraph",
+            inputs=indices(graph.inputs),
+            operators=self._tables([self._operator(node, indices) for node in graph.nodes]),
+            outputs=indices(graph.outputs),
+            tensors=self._tables([self._tensor(tensor) for tensor in positions]),
+            name=self._builder.CreateString("main" if graph is self._graphs[0] else "body"),
+        )
+
+    def _tensor(self, tensor: Tensor) -> int:
+        quantization = tensor.quant and self._table(
+            "QuantizationParameters",
+            scale=self._vector(tensor.quant.scales, np.float32),
+            zero_point=self._vector(tensor.quant.zero_points, np.int64),
+            quantized_dimension=tensor.quant.axis,
+        )
+        content = b"" if tensor.data is None else tensor.data.tobytes()
+        return self._table(
+            "Tensor",
+            name=self._builder.CreateString(tensor.name),
+            shape=self._vector(tensor.shape),
+            type=self._enum("TensorType", _TYPE_NAMES[tensor.dtype]),
+            buffer=self._buffers.setdefault(content, len(self._buffers)),
+            quantization=quantization,
+            is_variable=tensor.is_state,
+        )
+
+    def _operator(self, node: Node, indices: Callable[[Sequence[Tensor | None]], int]) -> int:
+        options = node.options
+        fields: dict[str, Any] = {"inputs": indices(node.inputs), "outputs": indices(node.outputs)}
+        if "intermediates" in options:
+            fields["intermediates"] = indices(options["intermediates"])
+        if options.get("custom_options"):
+            fields["custom_options"] = self._builder.CreateByteVector(options["custom_options"])
+        values = {name: self._option(name, value) for name, value in options.items() if name not in _NOT_IN_TABLE}
+        if values:
+            union, table = _options_tables(self._format)[node.op.replace("_", "")]
+            field = "builtin_options" + union.removeprefix("BuiltinOptions")
+            fields |= {f"{field}_type": self._enum(union, table), field: self._table(table, **values)}
+        opcode = self._opcodes.setdefault((node.op, options.get("custom_code")), len(self._opcodes))
+        return self._table("Operator", opcode_index=opcode, **fields)
+
+    def _option(self, name: str, value: Any) -> Any:
+        if isinstance(value, Graph):
+            if value not in self._graphs:
+                self._graphs.append(value)
+            return self._graphs.index(value)
+        if name in ENUM_FIELDS:
+            return self._enum(ENUM_FIELDS[name], value)
+        if isinstance(value, str):
+            return self._builder.CreateString(value)
+        return self._vector(value) if isinstance(value, tuple | list) else value

@@ -1,0 +1,34 @@
+"""The activations that an operator can have fused into it."""
+
+import math
+
+import numpy as np
+
+from midge._base.fixedpoint import round_half_away
+from midge._graph import Node, Tensor
+from midge._operators.checks import supported
+
+_RANGES = {
+    "NONE": (-math.inf, math.inf),
+    "RELU": (0.0, math.inf),
+    "RELU6": (0.0, 6.0),
+    "RELU_N1_TO_1": (-1.0, 1.0),
+}
+
+
+def real_range(node: Node) -> tuple[float, float]:
+    name = node.options.get("fused_activation_function", "NONE")
+    supported(name in _RANGES, f"a fused {name}")
+    return _RANGES[name]
+
+
+def stored_range(ends: tuple[float, float], tensor: Tensor) -> tuple[int, int]:
+    """The stored values of `tensor` that real `ends` come to. The division is float32, as in TFLite."""
+    limits = np.iinfo(tensor.dtype)
+    steps = np.clip(np.array(ends, np.float32) / np.float32(tensor.scale), -(2.0**32), 2.0**32)
+    low, high = np.clip(round_half_away(steps).astype(np.int64) + tensor.zero_point, limits.min, limits.max)
+    return int(low), int(high)
+
+
+def quantized_range(node: Node) -> tuple[int, int]:
+    return stored_range(real_range(node), node.output)

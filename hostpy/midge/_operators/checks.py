@@ -1,0 +1,34 @@
+"""Checks that shape rules and lowerings share."""
+
+from midge._base.arrays import Array
+from midge._base.errors import UnsupportedError
+from midge._graph import Tensor
+
+
+def require(condition: object, problem: str) -> None:
+    """For what every valid model satisfies."""
+    if not condition:
+        raise ValueError(problem)
+
+
+def supported(condition: object, feature: str) -> None:
+    """For what a valid model may lack. `feature` continues "OPERATOR (types) with ..."."""
+    if not condition:
+        raise UnsupportedError(feature)
+
+
+def constant_of(tensor: Tensor, role: str) -> Array:
+    if tensor.data is None or tensor.is_state:
+        raise UnsupportedError(f"{role} computed at run time")
+    return tensor.data
+
+
+def same_type(*tensors: Tensor) -> None:
+    supported(len({tensor.dtype for tensor in tensors}) == 1, "mixed types")
+
+
+def quantized(*tensors: Tensor) -> None:
+    """Each must have one positive scale."""
+    for tensor in tensors:
+        require(tensor.quant is not None and tensor.scale > 0, f"{tensor.name!r} has no scale")
+        supported(tensor.quant and len(tensor.quant.scales) == 1, "activations quantised per channel")
