@@ -33,8 +33,12 @@ class Placed:
     ref: int
 
     @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
     def nbytes(self) -> int:
-        return prod(self.shape) * np.dtype(self.dtype).itemsize
+        return self.size * np.dtype(self.dtype).itemsize
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,33 @@
+"""The whole way from a model's source to its image."""
+
+from midge._base.cpus import instruction_set
+from midge._base.errors import InputError
+from midge._base.limits import MAX_ARENA_BYTES
+from midge._base.source import Source
+from midge._compiler.externals import separate_externals
+from midge._compiler.fit import fit
+from midge._frontends import read_graph
+from midge._image.compiled import Compiled, Options
+from midge._image.pack import pack_image
+from midge._lowering import lower
+from midge._lowering.prepare import prepare
+from midge._optimise import optimise
+from midge._plan.check import check_plan
+from midge._program import Program
+
+
+def unoptimised_program(source: Source, options: Options) -> Program:
+    return lower(prepare(read_graph(source, options.channels_last)))
+
+
+def compile_source(source: Source, options: Options) -> Compiled:
+    instruction_set(options.cpu)  # refuses an unknown core before the work
+    program, external = separate_externals(optimise(unoptimised_program(source, options)), options)
+    program, plan = fit(program, options, set(external))
+    if plan.arena_bytes > MAX_ARENA_BYTES:
+        raise InputError(
+            f"{source.name} needs {plan.arena_bytes:,} bytes of arena; the limit is {MAX_ARENA_BYTES:,}",
+            "a smaller model",
+        )
+    check_plan(program, plan.offsets, plan.arena_bytes, options.keep_inputs)
+    return pack_image(program, plan, external, source, options)

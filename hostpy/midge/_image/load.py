@@ -1,0 +1,70 @@
+"""Reading an image back into kernels, with the checks that the C loader makes of its framing."""
+
+import zlib
+
+from midge._base.errors import InputError
+from midge._base.limits import MAX_ARENA_BYTES
+from midge._image.header import (
+    ARENA_SPACE,
+    CHECKED_FROM,
+    FIRST_EXTERNAL_SPACE,
+    FORMAT_VERSION,
+    IMAGE_SPACE,
+    MAGIC,
+    Header,
+    LayerHeader,
+    PortRecord,
+    split_ref,
+)
+from midge._kernels import all_kernels
+from midge._program.layer import Kernel
+from midge._program.memory import Buffer, Span
+from midge._program.records import Record, record_bytes
+
+
+def _check(condition: bool, problem: str) -> None:
+    if not condition:
+        raise InputError(f"the image {problem}", "compile the model again")
+
+
+class LoadedImage:
+    def __init__(self, image: bytes) -> None:
+        self.header = header = Header.read(image)
+        _check(header.magic == MAGIC, "is not a midge image")
+        _check(header.format_version == FORMAT_VERSION, f"has format version {header.format_version}")
+        _check(header.image_bytes == len(image), "is truncated")
+        _check(zlib.crc32(image[CHECKED_FROM:]) == header.checksum, "is damaged: its checksum is wrong")
+        _check(header.state_bytes <= header.arena_bytes <= MAX_ARENA_BYTES, "asks for an impossible arena")
+        self._image, self._position = image, record_bytes(Header)
+        self.arena = Buffer(header.arena_bytes, "arena")
+        self._spaces = {ARENA_SPACE: self.arena, IMAGE_SPACE: Buffer(len(image), "image", data=image)}
+
+        for _ in range(header.input_count + header.output_count):
+            port = PortRecord.unpack(self._next(PortRecord), self.span_at)
+            _check(port.bytes <= MAX_ARENA_BYTES, "has an impossible input or output")
+            if (space := split_ref(port.ref)[0]) >= FIRST_EXTERNAL_SPACE:
+                self._spaces[space] = Buffer(port.bytes, "external")
+        self.layers = [self._layer() for _ in range(header.layer_count)]
+
+    @property
+    def initial_state(self) -> bytes:
+        start, size = self.header.initial_state, self.header.state_bytes
+        return (self._image[start : start + size] if start else b"").ljust(size, b"\0")
+
+    def span_at(self, ref: int) -> Span:
+        space, offset = split_ref(ref)
+        _check(space in self._spaces and offset <= self._spaces[space].size, "refers outside its memory")
+        return Span(self._spaces[space], offset, self._spaces[space].size - offset)
+
+    def _next(self, record: type[Record]) -> bytes:
+        start = self._position
+        self._position += record_bytes(record)
+        _check(self._position <= min(self.header.layers_end, len(self._image)), "ends within its layers")
+        return self._image[start : self._position]
+
+    def _layer(self) -> Kernel:
+        framing = LayerHeader.unpack(self._next(LayerHeader), self.span_at)
+        _check(framing.kernel in all_kernels(), f"needs kernel {framing.kernel}, which this release lacks")
+        kernel = all_kernels()[framing.kernel]
+        _check(framing.record_bytes == record_bytes(kernel), "has a record of the wrong size")
+        return kernel.unpack(self._next(kernel), self.span_at)

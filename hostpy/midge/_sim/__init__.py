@@ -1,0 +1,69 @@
+"""The NumPy runtime. It loads the image that a device runs, and executes it in one arena per sample."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from midge._base.arrays import Array
+from midge._image.compiled import Compiled, Placed, Result
+from midge._image.load import LoadedImage
+from midge._program.memory import Memory
+
+_BATCH_BYTES = 1 << 18  # of arenas at once, so that a layer's wide temporaries stay near the cache
+_MAX_BATCH = 256
+
+
+class Simulator:
+    """Arrays going in and out have a leading sample axis, and the model's own types and shapes."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled = compiled
+        self._image = LoadedImage(compiled.image)
+        self._layers = [kernel.configure() for kernel in self._image.layers]
+        self._initial_state = np.frombuffer(self._image.initial_state, np.uint8)
+        self.reset()
+
+    def reset(self) -> None:
+        self._state: Array = self._initial_state
+
+    def run(self, inputs: Sequence[Array], stream: bool = False) -> list[Array]:
+        """With `stream`, each sample continues from the state of the last, across calls too."""
+        samples = len(inputs[0]) if inputs else 1
+        ports = self._compiled.outputs
+        outputs = [np.empty((samples, *port.shape), port.dtype) for port in ports]
+        batch = min(max(_BATCH_BYTES // max(self._compiled.arena_bytes, 1), 1), _MAX_BATCH)
+        if stream and self._state.size:
+            batch = 1
+        for start in range(0, samples, batch):
+            memory = self._filled([values[start : start + batch] for values in inputs], stream)
+            for _ in self._execute(memory, stream):
+                pass
+            for output, port in zip(outputs, ports, strict=True):
+                output[start : start + batch] = self._view(memory, port)
+        return outputs
+
+    def trace(self, inputs: Sequence[Array], stream: bool = False) -> Iterator[tuple[int, Result, Array]]:
+        """Each layer's results, right after it ran on all the samples; `stream` takes one sample at a time."""
+        memory = self._filled(inputs, stream)
+        for index in self._execute(memory, stream):
+            for result in self._compiled.layers[index].results:
+                yield index, result, self._view(memory, result).copy()
+
+    def _view(self, memory: Memory, placed: Placed) -> Array:
+        return memory.read(self._image.span_at(placed.ref), placed.dtype, *placed.shape)
+
+    def _filled(self, inputs: Sequence[Array], stream: bool) -> Memory:
+        memory = Memory(len(inputs[0]) if inputs else 1)
+        state = self._state if stream else self._initial_state
+        memory.bytes_of(self._image.arena)[:, : state.size] = state
+        for port, values in zip(self._compiled.inputs, inputs, strict=True):
+            np.copyto(self._view(memory, port), values, casting="no")
+        return memory
+
+    def _execute(self, memory: Memory, stream: bool) -> Iterator[int]:
+        for index, layer in enumerate(self._layers):
+            with np.errstate(all="ignore"):
+                layer.execute(memory)
+            yield index
+        if stream:
+            self._state = memory.bytes_of(self._image.arena)[-1, : self._state.size].copy()
