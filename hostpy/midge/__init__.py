@@ -1,1 +1,42 @@
-"""midge: neural networks on Cortex-M, with the same bytes as on the host."""
+"""midge: neural networks on Cortex-M, with the same bytes as on the host.
+
+The names in `__all__` are the public interface. Modules that start with an underscore are private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from midge._base.errors import DeviceError, InputError, MidgeError, UnsupportedError
+
+if TYPE_CHECKING:
+    from midge._api.compile import Model, compile
+    from midge._api.export import export
+    from midge._api.inspect import inspect
+    from midge._api.run import run
+
+__all__ = [
+    "DeviceError",
+    "InputError",
+    "MidgeError",
+    "Model",
+    "UnsupportedError",
+    "compile",
+    "export",
+    "inspect",
+    "run",
+]
+
+# Imported on first use, so that the command line starts quickly. A function has a module of its own name.
+_MODULE_OF_CLASS = {
+    "Model": "compile",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'midge' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"midge._api.{_MODULE_OF_CLASS.get(name, name)}"), name)
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,3 @@
+from midge._cli import main
+
+main()

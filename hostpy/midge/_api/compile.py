@@ -1,0 +1,93 @@
+"""Compiling, and the model arguments that every function shares."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from midge._base.errors import InputError
+from midge._base.files import PathLike, read_file, write_file
+from midge._base.limits import MAX_ARENA_BYTES, MAX_IMAGE_BYTES, MAX_MODEL_BYTES
+from midge._compiler import compile_source
+from midge._frontends import load_source
+from midge._image.compiled import Compiled, Options
+from midge._image.file import Stored, decode_file, encode_file, is_midge_file
+
+_log = logging.getLogger("midge")
+
+
+class CompileOptions(TypedDict, total=False):
+    """One that is left out, or None, has its default; for a compiled model, the value that it was compiled with."""
+
+    cpu: str | None
+    max_arena: int | None
+    keep_inputs: bool | None
+    external_inputs: Sequence[int] | None
+    external_outputs: Sequence[int] | None
+    portable: bool | None
+    channels_last: bool | None
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A compiled model, as `compile` returns it. Every function takes one in place of a path."""
+
+    _compiled: Compiled
+
+    @property
+    def image(self) -> bytes:
+        """What a device loads."""
+        return self._compiled.image
+
+    @property
+    def arena_bytes(self) -> int:
+        return self._compiled.arena_bytes
+
+    def save(self, path: PathLike) -> None:
+        """Write a .midge file."""
+        write_file(path, encode_file(self._compiled))
+
+    def __repr__(self) -> str:
+        return f"<midge.Model {self._compiled.source.name!r} for {self._compiled.options.cpu}>"
+
+
+ModelLike = Model | PathLike
+
+
+def compile(model: ModelLike, **options: Unpack[CompileOptions]) -> Model:
+    """Compile a .tflite, .circle or .onnx file. A .midge file is opened, and compiled again only if it must be."""
+    stored = open_model(model)
+    wanted = merged_options(stored.options, options)
+    if stored.compiled is not None and wanted == stored.options:
+        return Model(stored.compiled)
+    compiled = compile_source(stored.source, wanted)
+    for note in compiled.notes:
+        _log.info(note)
+    return Model(compiled)
+
+
+def compiled_model(model: ModelLike, **options: Unpack[CompileOptions]) -> Compiled:
+    return compile(model, **options)._compiled
+
+
+def open_model(model: ModelLike) -> Stored:
+    """The model's source, and its options and image if it has been compiled."""
+    if isinstance(model, Model):
+        return Stored(model._compiled.source, model._compiled.options, model._compiled)
+    content = read_file(model, MAX_MODEL_BYTES + MAX_IMAGE_BYTES)
+    if is_midge_file(content):
+        return decode_file(content, Path(model).name)
+    return Stored(load_source(model), Options(), None)
+
+
+def merged_options(base: Options, options: CompileOptions) -> Options:
+    known = [field.name for field in fields(Options)]
+    if unknown := options.keys() - known:
+        raise TypeError(f"unknown option {min(unknown)!r}; the compile options are {', '.join(known)}")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for side in {"external_inputs", "external_outputs"} & given.keys():
+        given[side] = tuple(sorted(set(given[side])))
+    if not 0 < given.get("max_arena", 1) <= MAX_ARENA_BYTES:
+        raise InputError(f"an arena cap of {given['max_arena']:,} bytes", f"from 1 to {MAX_ARENA_BYTES:,}")
+    return replace(base, **given)

@@ -1,0 +1,50 @@
+"""The facts about a model that decide whether it fits."""
+
+from typing import Any, Unpack
+
+from midge._api.compile import CompileOptions, ModelLike, compiled_model
+from midge._image.compiled import Compiled, Port
+
+
+def inspect(model: ModelLike, **options: Unpack[CompileOptions]) -> dict[str, Any]:
+    """Sizes in bytes, inputs, outputs and layers: what `midge inspect --json` prints."""
+    return facts_of(compiled_model(model, **options))
+
+
+def facts_of(compiled: Compiled) -> dict[str, Any]:
+    return {
+        "model": compiled.source.name,
+        "model_hash": compiled.source.digest.hex(),
+        "cpu": compiled.options.cpu,
+        "arena_bytes": compiled.arena_bytes,
+        "arena_lower_bound": compiled.lower_bound,
+        "state_bytes": compiled.state_bytes,
+        "image_bytes": len(compiled.image),
+        "macs": sum(layer.macs for layer in compiled.layers),
+        "peak_layer": compiled.peak_layer if compiled.layers else None,
+        "inputs": [_port(port) for port in compiled.inputs],
+        "outputs": [_port(port) for port in compiled.outputs],
+        "layers": [
+            {
+                "operator": layer.operator,
+                "name": layer.name,
+                "kernel": layer.kernel,
+                "output_shape": list(layer.results[0].shape) if layer.results else None,
+                "macs": layer.macs,
+                "constant_bytes": layer.constant_bytes,
+            }
+            for layer in compiled.layers
+        ],
+        "notes": list(compiled.notes),
+    }
+
+
+def _port(port: Port) -> dict[str, Any]:
+    return {
+        "name": port.name,
+        "dtype": port.dtype,
+        "shape": list(port.shape),
+        "bytes": port.nbytes,
+        "scale": port.scale or None,
+        "zero_point": port.zero_point if port.scale else None,
+    }

@@ -1,0 +1,70 @@
+"""The `midge` command. Each subcommand is the `command` of a module here, which imports its work late."""
+
+import importlib
+import io
+import logging
+import sys
+
+import click
+
+from midge._base.errors import MidgeError
+from midge._base.text import printable
+
+_COMMANDS = (
+    "inspect",
+    "compile",
+    "run",
+    "export",
+)
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"midge._cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        """The one place where errors become messages and exit statuses."""
+        log, messages = logging.getLogger("midge"), _Messages()
+        log.setLevel(logging.INFO)
+        log.addHandler(messages)
+        try:
+            return super().invoke(ctx)
+        except MidgeError as error:
+            _tell("error", str(error))
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        finally:
+            log.removeHandler(messages)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _tell("note" if record.levelno <= logging.INFO else "warning", record.getMessage())
+
+
+def _tell(kind: str, message: str) -> None:
+    click.echo(f"{kind}: " + "\n".join(map(printable, message.split("\n"))), err=True)
+
+
+@click.group("midge", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="midge")
+def cli() -> None:
+    """Take a neural network to a Cortex-M board, and prove that it computes the host's bytes.
+
+    MODEL is a .tflite, .circle, .onnx or .midge file. The exit status is 0 for success, 1 if a comparison
+    failed, 2 for bad input or usage, and 3 for trouble with a toolchain or a device.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a tensor's name may not suit the console
+    cli(prog_name="midge")

@@ -1,0 +1,20 @@
+from typing import Any
+
+import click
+
+import midge
+from midge._base.text import printable
+from midge._cli.options import compile_options, model_argument, refuse_overwriting
+
+
+@click.command("compile")
+@model_argument
+@click.option("-o", "--output", required=True, type=click.Path(), help="The .midge file to write.")
+@compile_options
+def command(model: str, output: str, **options: Any) -> None:
+    """Compile a model to a .midge file, or migrate an older one."""
+    if not output.lower().endswith(".midge"):
+        refuse_overwriting(output, model)
+    compiled = midge.compile(model, **options)
+    compiled.save(output)
+    click.echo(f"{printable(output)}: image {len(compiled.image):,} bytes, arena {compiled.arena_bytes:,} bytes")

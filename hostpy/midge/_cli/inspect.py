@@ -1,0 +1,54 @@
+import json
+from typing import Any
+
+import click
+
+import midge
+from midge._base.text import printable
+from midge._cli.options import compile_options, json_option, model_argument
+from midge._cli.table import print_table
+
+
+@click.command("inspect")
+@model_argument
+@json_option
+@compile_options
+def command(model: str, as_json: bool, **options: Any) -> None:
+    """Show a model's layers, and the exact memory that it needs."""
+    facts = midge.inspect(model, **options)
+    if as_json:
+        click.echo(json.dumps(facts, indent=2))
+        return
+    print_table(
+        ["tensor", "type", "shape", "scale", "zero point", "name"],
+        [_port_row(f"{side}_{i}", port) for side in ("input", "output") for i, port in enumerate(facts[f"{side}s"])],
+    )
+    click.echo()
+    print_table(
+        ["layer", "operator", "kernel", "output", "MACs", "constants", "name"],
+        [
+            [
+                i,
+                x["operator"],
+                x["kernel"],
+                str(x["output_shape"] or ""),
+                x["macs"],
+                x["constant_bytes"],
+                x["name"],
+            ]
+            for i, x in enumerate(facts["layers"])
+        ],
+    )
+    arena, peak = facts["arena_bytes"], facts["peak_layer"]
+    click.echo(f"\n{printable(facts['model'])} for {facts['cpu']}: {facts['macs']:,} MACs")
+    click.echo(f"image  {facts['image_bytes']:,} bytes of flash")
+    click.echo(
+        f"arena  {arena:,} bytes of RAM, {arena - facts['arena_lower_bound']:,} above the lower bound"
+        + (f"; {facts['state_bytes']:,} are state" if facts["state_bytes"] else "")
+        + (f"; the peak is at layer {peak}" if peak is not None else "")
+    )
+
+
+def _port_row(label: str, port: dict[str, Any]) -> list[str | int]:
+    quantisation = [f"{port['scale']:.9g}", port["zero_point"]] if port["scale"] else ["", ""]
+    return [label, port["dtype"], str(port["shape"]), *quantisation, port["name"]]

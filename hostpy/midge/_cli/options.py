@@ -1,0 +1,70 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from midge._base.cpus import CPUS, DEFAULT_CPU
+from midge._base.errors import InputError
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+model_argument = click.argument("model", type=click.Path())
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def _or_none(_context: click.Context, _parameter: click.Parameter, value: object) -> object:
+    return value or None
+
+
+def _flag(name: str, help: str) -> Callable[[Any], Any]:
+    return click.option(name, is_flag=True, callback=_or_none, help=help)
+
+
+def _external(side: str) -> Callable[[Any], Any]:
+    return click.option(
+        f"--external-{side}",
+        f"external_{side}s",
+        metavar="INDEX",
+        type=click.IntRange(min=0),
+        multiple=True,
+        callback=_or_none,
+        help=f"Leave this {side} out of the arena; the caller binds a buffer to it.",
+    )
+
+
+_COMPILE_OPTIONS = (
+    click.option(
+        "--cpu",
+        type=click.Choice(CPUS),
+        metavar="CPU",
+        help=f"One of {', '.join(CPUS)}. The default is the board's, or {DEFAULT_CPU}.",
+    ),
+    click.option(
+        "--max-arena",
+        type=click.IntRange(min=1),
+        metavar="BYTES",
+        help="Trade speed for memory until the arena fits.",
+    ),
+    _flag("--keep-inputs", "Leave the inputs intact across an invocation."),
+    _external("input"),
+    _external("output"),
+    _flag("--portable", "Use only the plain C kernels."),
+    _flag("--channels-last", "Make an ONNX model's inputs and outputs channels-last too."),
+)
+
+
+def compile_options(command: _Command) -> _Command:
+    """Passes the command the keywords of `CompileOptions`, None for each that is not given."""
+    for option in reversed(_COMPILE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def refuse_overwriting(output: str | None, *inputs: str | None) -> None:
+    """A slip of the keyboard must not cost the user a model or a data set."""
+    for path in filter(None, inputs):
+        if output and Path(output).exists() and Path(path).exists() and Path(output).samefile(path):
+            raise InputError(f"writing {output} would overwrite the input {path}", "another output path")

@@ -1,0 +1,28 @@
+from typing import Any
+
+import click
+
+import midge
+from midge._cli.data_options import data_options
+from midge._cli.options import compile_options, model_argument, refuse_overwriting
+
+
+@click.command("run")
+@model_argument
+@click.option("--input", "data", required=True, type=click.Path(), metavar="DATA", help="The samples to run.")
+@click.option("-o", "--output", type=click.Path(), help="The .npz file to write; without it, results are printed.")
+@click.option("--stream", is_flag=True, help="Keep state from one sample to the next.")
+@data_options
+@compile_options
+def command(model: str, data: str, output: str | None, **options: Any) -> None:
+    """Run a model on samples, in the simulator or on a board."""
+    from midge._data import write_outputs
+
+    refuse_overwriting(output, model, data)
+    outputs = midge.run(model, data, **options)
+    if output:
+        write_outputs(output, outputs)
+        return
+    for sample, results in enumerate(zip(*outputs, strict=True)):
+        for index, values in enumerate(results):
+            click.echo(f"sample {sample} output_{index}: {' '.join(map(str, values.ravel()))}")

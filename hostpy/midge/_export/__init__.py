@@ -1,0 +1,1 @@
+"""Writing a compiled model as a self-contained C library."""

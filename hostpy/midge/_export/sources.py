@@ -1,0 +1,69 @@
+"""Which C files a set of kernels needs, and the library that wraps one model.
+
+A file brings in what it includes, and a header `x.h` brings in `x.c` and `x_<instruction set>.S` or
+`x_portable.c` beside it.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from midge._base.cpus import INSTRUCTION_SETS, instruction_set
+from midge._base.files import native_folder
+from midge._export.render import render
+from midge._image.compiled import Compiled
+from midge._image.load import LoadedImage
+from midge._kernels import all_kernels
+from midge._program.layer import Kernel
+from midge._program.records import c_name
+
+_INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
+_RUNTIME_NAME = re.compile(r"\bmidge_(?!status\b|\w*\.h\b)")
+_IMPLEMENTATIONS = (".c", "_portable.c", *(f"_{isa}.S" for isa in dict.fromkeys(INSTRUCTION_SETS.values())))
+_CORE = ("src/load.c", "src/net.c")
+
+
+def needed_files(roots: Iterable[str]) -> dict[str, str]:
+    """The text of `roots` and all that they bring in, by path under runtime/."""
+    folder = native_folder("runtime")
+    files: dict[str, str] = {}
+    pending = list(roots)
+    while pending:
+        path = pending.pop()
+        if path not in files:
+            files[path] = (folder / path).read_text(encoding="utf-8")
+            included = _INCLUDE.findall(files[path])
+            pending += [posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in included]
+            if path.endswith(".h"):
+                siblings = (path.removesuffix(".h") + ending for ending in _IMPLEMENTATIONS)
+                pending += [sibling for sibling in siblings if (folder / sibling).is_file()]
+    return dict(sorted(files.items()))
+
+
+def _kernel_files(kernels: Iterable[type[Kernel]]) -> list[str]:
+    return [f"src/{kernel.source}" for kernel in kernels]
+
+
+def runtime_sources() -> dict[str, str]:
+    """The runtime with every kernel, by path under runtime/. It needs no include path and no definitions."""
+    return needed_files([*_CORE, "src/all_kernels.c", *_kernel_files(all_kernels().values())])
+
+
+def prefixed(text: str, name: str) -> str:
+    """Runtime source whose symbols belong to the library `name`, so that two libraries link together."""
+    return _RUNTIME_NAME.sub(f"{name}_midge_", text)
+
+
+def library_files(compiled: Compiled, name: str) -> dict[str, str]:
+    """The content of an export's src/ folder, by path. The runtime is under `<name>_runtime/`."""
+    kernels = sorted({type(layer) for layer in LoadedImage(compiled.image).layers}, key=lambda k: k.kernel_id)
+    runtime = needed_files([*_CORE, *_kernel_files(kernels)])
+    files = {f"{name}_runtime/{path}": prefixed(text, name) for path, text in runtime.items()}
+    tuned = any(path.endswith(".S") for path in runtime)
+    context = {
+        "name": name,
+        "model": compiled,
+        "kernels": [c_name(kernel) for kernel in kernels],
+        "instruction_set": instruction_set(compiled.options.cpu) if tuned else None,
+    }
+    return files | {f"{name}.{kind}": render(f"library.{kind}", context) for kind in ("h", "c")}
