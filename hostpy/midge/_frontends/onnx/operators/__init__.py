@@ -1,0 +1,18 @@
+"""A function for each ONNX operator. Importing a module enters its functions in the table."""
+
+from midge._frontends.onnx.call import TRANSLATORS
+from midge._frontends.onnx.operators import (  # noqa: F401
+    activations,
+    convolution,
+    elementwise,
+    indexing,
+    linear,
+    normalisation,
+    pooling,
+    recurrent,
+    reductions,
+    resize,
+    shapes,
+)
+
+__all__ = ["TRANSLATORS"]

@@ -1,0 +1,179 @@
+"""Arithmetic, comparisons and casts."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from midge._base.arrays import BOOL, INT32, INT64, DType
+from midge._frontends.onnx.arithmetic import add, apply, divide, multiply, subtract
+from midge._frontends.onnx.builder import supported
+from midge._frontends.onnx.call import Call, translates
+from midge._frontends.onnx.files import element_type
+from midge._frontends.onnx.movement import expand
+from midge._frontends.onnx.products import MASKED
+from midge._frontends.onnx.value import Value
+from midge._graph import Tensor
+
+_DIRECT = {
+    "Abs": "ABS",
+    "Ceil": "CEIL",
+    "Cos": "COS",
+    "Erf": "ERF",  # not a TFLite operator: the reader refuses it unless it became part of a GELU
+    "Exp": "EXP",
+    "Floor": "FLOOR",
+    "HardSwish": "HARD_SWISH",
+    "Log": "LOG",
+    "Not": "LOGICAL_NOT",
+    "Relu": "RELU",
+    "Round": "ROUND",
+    "Sigmoid": "LOGISTIC",
+    "Sin": "SIN",
+    "Sqrt": "SQRT",
+    "Tanh": "TANH",
+}
+_PAIRWISE = {
+    "And": "LOGICAL_AND",
+    "Equal": "EQUAL",
+    "Greater": "GREATER",
+    "GreaterOrEqual": "GREATER_EQUAL",
+    "Less": "LESS",
+    "LessOrEqual": "LESS_EQUAL",
+    "Or": "LOGICAL_OR",
+    "Xor": "NOT_EQUAL",
+}
+_ARITHMETIC: dict[str, Callable[[Value, Value], Value]] = {"Add": add, "Sub": subtract, "Mul": multiply}
+_TFLITE_TYPES = {"float32": 0, "int32": 2, "uint8": 3, "bool": 6, "int16": 7, "int8": 9}
+
+
+@translates(*_DIRECT)
+def _direct(call: Call) -> Value:
+    return apply(_DIRECT[call.op], call.x)
+
+
+@translates(*_PAIRWISE)
+def _pairwise(call: Call) -> Value:
+    return apply(_PAIRWISE[call.op], call.x, call.input(1))
+
+
+@translates(*_ARITHMETIC)
+def _arithmetic(call: Call) -> Value:
+    return _ARITHMETIC[call.op](call.x, call.input(1))
+
+
+@translates("Max", "Min")
+def _extreme(call: Call) -> Value:
+    op = "MAXIMUM" if call.op == "Max" else "MINIMUM"
+    return functools.reduce(lambda a, b: apply(op, a, b), call.operands)
+
+
+@translates("Sum", "Mean")
+def _total(call: Call) -> Value:
+    total = functools.reduce(add, call.operands)
+    return total if call.op == "Sum" else divide(total, len(call.operands))
+
+
+@translates("Div")
+def _div(call: Call) -> Value:
+    x, y = call.x, call.input(1)
+    if x.dtype.kind == "f":
+        return divide(x, y)
+    quotient = apply("FLOOR_DIV", apply("ABS", x), apply("ABS", y))
+    return multiply(quotient, multiply(_signs(x), _signs(y)))  # integers round towards zero
+
+
+@translates("Mod")
+def _mod(call: Call) -> Value:
+    x, y = call.x, call.input(1)
+    if not call.get("fmod", 0):
+        return apply("FLOOR_MOD", x, y)
+    return multiply(apply("FLOOR_MOD", apply("ABS", x), apply("ABS", y)), _signs(x))
+
+
+@translates("Neg")
+def _neg(call: Call) -> Value:
+    return multiply(call.x, -1)
+
+
+@translates("Reciprocal")
+def _reciprocal(call: Call) -> Value:
+    return divide(call.x.constant(1.0), call.x)
+
+
+@translates("Sign")
+def _sign(call: Call) -> Value:
+    return _signs(call.x)
+
+
+def _signs(x: Value) -> Value:
+    return subtract(cast(apply("GREATER", x, 0), x.dtype), cast(apply("LESS", x, 0), x.dtype))
+
+
+@translates("Pow")
+def _pow(call: Call) -> Value:
+    x, exponent = call.x, cast(call.input(1), call.x.dtype)
+    if x.data is None and exponent.data is not None and exponent.size == 1:
+        x, power = x.with_rank(exponent.rank), exponent.data.item()
+        if power in (1, 2, 3, 4):
+            return functools.reduce(multiply, [x] * int(power))
+        if power in (0.5, -0.5):
+            return apply("SQRT" if power > 0 else "RSQRT", x)
+    return apply("POW", x, exponent)
+
+
+@translates("IsNaN")
+def _is_nan(call: Call) -> Value:
+    x = call.x
+    # PyTorch guards attention against a row that is wholly masked, which needs a mask that is still there.
+    softmax = call.builder.producer(x.tensor, "SOFTMAX")
+    if softmax and not _may_be_infinite(call, softmax.input()):
+        return x.constant(np.zeros(x.shape, BOOL))
+    return apply("NOT_EQUAL", x, x)
+
+
+def _may_be_infinite(call: Call, logits: Tensor) -> bool:
+    node = call.builder.producer(logits, "ADD", "SELECT_V2")
+    return node is not None and any(
+        call.builder.producer(operand, "SELECT_V2")
+        or (operand.data is not None and np.isinf(operand.data).any())
+        for operand in node.operands
+    )
+
+
+@translates("Where")
+def _where(call: Call) -> Value:
+    condition, chosen, other = call.x, call.input(1), call.input(2)
+    if condition.data is None or (chosen.data is not None and other.data is not None):
+        return apply("SELECT_V2", condition, chosen, other)
+    shape = np.broadcast_shapes(condition.shape, chosen.shape, other.shape)
+    if condition.data.all() or not condition.data.any():
+        return expand(chosen if condition.data.all() else other, shape)
+    # A constant mask and fill are plain arithmetic, which quantises.
+    kept, x, fill = (
+        (~condition.data, other, chosen) if other.data is None else (condition.data, chosen, other)
+    )
+    if fill.data is None or fill.size > 1 or x.dtype.kind != "f":
+        return apply("SELECT_V2", condition, chosen, other)
+    vanishes = fill.data.item() <= MASKED * 2**16  # so far down that adding x does not change it
+    return add(x if vanishes else multiply(x, kept), np.where(kept, 0, fill.data))
+
+
+def cast(x: Value, dtype: DType) -> Value:
+    if x.data is not None:
+        return x.constant(x.data.astype(dtype))
+    dtype = INT32 if dtype == INT64 else dtype
+    if dtype == x.dtype:
+        return x
+    supported({x.dtype.name, dtype.name} <= set(_TFLITE_TYPES), f"a cast from {x.dtype} to {dtype}")
+    codes = {"in_data_type": _TFLITE_TYPES[x.dtype.name], "out_data_type": _TFLITE_TYPES[dtype.name]}
+    return apply("CAST", x, dtype=dtype, **codes)
+
+
+@translates("Cast")
+def _cast(call: Call) -> Value:
+    return cast(call.x, element_type(call.get("to", 0)))
+
+
+@translates("CastLike")
+def _cast_like(call: Call) -> Value:
+    return cast(call.x, call.input(1).dtype)

@@ -1,0 +1,124 @@
+"""Operators that pick, join, repeat or pad elements."""
+
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from midge._frontends.onnx.arithmetic import multiply
+from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._frontends.onnx.call import Call, translates
+from midge._frontends.onnx.movement import concatenate, expand, gather, pad, select, take
+from midge._frontends.onnx.value import Value
+
+
+@translates("Slice")
+def _slice(call: Call) -> Value:
+    x, starts, ends = call.x, call.integers("starts", 1), call.integers("ends", 2)
+    axes = map(x.axis, call.integers("axes", 3, range(len(starts))))
+    steps = call.integers("steps", 4, [1] * len(starts))
+    ranges = {}
+    for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
+        size = x.shape[axis]
+        ranges[axis] = range(size)[max(start, -size) : end : step]  # unlike Python's, a start is clamped to 0
+    return select(x, ranges)
+
+
+@translates("Split")
+def _split(call: Call) -> list[Value]:
+    x, axis = call.x, call.x.axis(call.get("axis", 0))
+    total, sizes = x.shape[axis], call.integers("split", 1)
+    if not sizes:
+        step = -(-total // call.output_count)
+        sizes = [len(range(total)[part * step :][:step]) for part in range(call.output_count)]
+    require(sum(sizes) == total and min(sizes) >= 0, f"the parts {sizes[:8]} do not make up {total}")
+    require(len(sizes) == call.output_count, "it has not one output for each part")
+    return [select(x, {axis: range(*ends)}) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+@translates("Concat")
+def _concat(call: Call) -> Value:
+    return concatenate(call.operands, call.get("axis", 1))
+
+
+def _gathered(x: Value, axis: int, indices: Value) -> Value:
+    require(indices.dtype.kind == "i", "its indices are not integers")
+    flat = indices.reshape((indices.size,))
+    picked = gather(x, axis, flat) if flat.data is None else take(x, axis, flat.data)
+    return picked.reshape((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
+
+
+@translates("Gather")
+def _gather(call: Call) -> Value:
+    return _gathered(call.x, call.x.axis(call.get("axis", 0)), call.input(1))
+
+
+@translates("GatherND")
+def _gather_nd(call: Call) -> Value:
+    supported(call.get("batch_dims", 0) == 0, "batch_dims")
+    x, indices = call.x, call.input(1)
+    depth = indices.shape[-1]
+    if depth == 1:
+        return _gathered(x, 0, indices.reshape(indices.shape[:-1]))
+    coordinates = np.moveaxis(call.constant(1, "indices"), -1, 0)
+    if coordinates.shape[1:] and len(coordinates.shape[1:]) == depth:
+        # A grid, as x[:, :, rows[:, None], columns] gives, is taken an axis at a time to keep the layout.
+        lines = [
+            np.moveaxis(c, axis, 0).reshape(c.shape[axis], -1)[:, 0] for axis, c in enumerate(coordinates)
+        ]
+        if np.array_equal(np.meshgrid(*lines, indexing="ij"), coordinates):
+            for axis, line in enumerate(lines):
+                x = take(x, axis, line)
+            return x
+    flat = np.ravel_multi_index(tuple(coordinates), x.shape[:depth], mode="wrap")
+    rows = x.reshape((int(np.prod(x.shape[:depth])), *x.shape[depth:]))
+    return _gathered(rows, 0, x.constant(flat))
+
+
+@translates("ScatterND")
+def _scatter_nd(call: Call) -> Value:
+    """Only for tables that a model fills in as it is built, such as positional encodings."""
+    supported(call.get("reduction", "none") == "none", "a reduction")
+    table = call.constant(0, "data").copy()
+    table[tuple(np.moveaxis(call.constant(1, "indices"), -1, 0))] = call.constant(2, "updates")
+    return call.x.constant(table)
+
+
+@translates("Expand")
+def _expand(call: Call) -> Value:
+    return expand(call.x, tuple(call.integers("shape", 1)))
+
+
+@translates("Tile")
+def _tile(call: Call) -> Value:
+    x, repeats = call.x, call.integers("repeats", 1)
+    shape = tuple(size * count for size, count in zip(x.shape, repeats, strict=True))
+    check_shape(shape)
+    if x.data is not None:
+        return x.constant(np.tile(x.data, repeats))
+    for axis, count in enumerate(repeats):  # TFLite Micro has no TILE
+        if x.shape[axis] == 1:
+            x = expand(x, (*x.shape[:axis], count, *x.shape[axis + 1 :]))
+        else:
+            x = concatenate([x] * count, axis)
+    return x
+
+
+@translates("Pad")
+def _pad(call: Call) -> Value:
+    x, amounts, mode = call.x, call.integers("pads", 1), call.get("mode", "constant")
+    require(mode in ("constant", "reflect", "edge", "wrap"), f"{mode!r} is not a mode of padding")
+    axes = call.integers("axes", 3, range(x.rank))
+    pads = [(0, 0)] * x.rank
+    for axis, before, after in zip(axes, amounts[: len(axes)], amounts[len(axes) :], strict=True):
+        pads[x.axis(axis)] = (before, after)
+    fill = call.optional_constant(2, "a fill value")
+    return pad(x, pads, mode, call.get("value", 0.0) if fill is None else fill.item())
+
+
+@translates("Trilu")
+def _trilu(call: Call) -> Value:
+    x, diagonal = call.x, call.integers("k", 1, [0])[0]
+    triangle = np.triu if call.get("upper", 1) else np.tril
+    if x.data is not None:
+        return x.constant(triangle(x.data, diagonal))
+    return multiply(x, triangle(np.ones(x.shape[-2:], x.dtype), diagonal))
