@@ -65,7 +65,7 @@ class Builder:
         if data.dtype == INT64:
             data = data.clip(-(2**31), 2**31 - 1).astype(INT32)
         data = np.asarray(data, order="C")
-        key = data.dtype, data.shape, hashlib.sha256(data).digest()
+        key = data.dtype, data.shape, hashlib.sha256(data.tobytes()).digest()
         if key not in self._constants:
             self.spend(data.nbytes)
             self._constants[key] = constant(self._name(f"{self.scope}/{role}"), data)

@@ -40,9 +40,9 @@ def _slice(builder: Builder, tensor: Tensor, picks: list[range]) -> Tensor:
     shape = tuple(map(len, picks))
     first, last = (int(np.ravel_multi_index([pick[i] for pick in picks], tensor.shape)) for i in (0, -1))
     steps = [pick.step if len(pick) > 1 else 1 for pick in picks]
-    if min(steps) > 0 and last - first + 1 == prod(shape):
-        if part := _joined_part(builder, tensor, first, prod(shape)):
-            return builder.reshape(part, shape)
+    is_stretch = min(steps) > 0 and last - first + 1 == prod(shape)
+    if is_stretch and (part := _joined_part(builder, tensor, first, prod(shape))):
+        return builder.reshape(part, shape)
     stops = [pick[-1] + (1 if step > 0 else -1) for pick, step in zip(picks, steps, strict=True)]
     return builder.emit(
         "STRIDED_SLICE",

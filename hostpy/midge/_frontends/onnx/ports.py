@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 import onnx
-
 from midge._base.arrays import Shape
 from midge._base.errors import UnsupportedError
 from midge._frontends.onnx.builder import require
@@ -15,7 +14,7 @@ _MIXING = {"MatMul", "Gemm", "Einsum", "Attention", "LSTM", "GRU", "RNN"}
 
 
 def input_shape(port: onnx.ValueInfoProto, notes: list[str]) -> Shape:
-    """A symbolic batch is 1. It is the first axis, or the second of a recurrent layer's [time, batch, ...]."""
+    """A symbolic batch is 1. It is the first axis, or the second of a sequence's [time, batch, ...]."""
     require(port.type.tensor_type.HasField("shape"), "it has no shape")
     dims = port.type.tensor_type.shape.dim
     open_axes = [axis for axis, dim in enumerate(dims) if dim.dim_value <= 0]

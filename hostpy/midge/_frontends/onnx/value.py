@@ -139,11 +139,11 @@ class Value:
     def arranged(self, order: Order) -> Tensor:
         """A tensor that holds the elements with their axes in `order`."""
         own = self.order()
-        if self.data is None and set(own) == set(order) and len(own) == len(order):
-            if self.lies_in(own) and not self.lies_in(order) and self.shape_in(own) == self.tensor.shape:
-                spare = (slot for slot, axis in enumerate(own) if axis is None)
-                axes = tuple(next(spare) if axis is None else own.index(axis) for axis in order)
-                return self.builder.transpose(self.tensor, axes)
+        is_whole = self.data is None and self.lies_in(own) and self.shape_in(own) == self.tensor.shape
+        if is_whole and len(own) == len(order) and not self.lies_in(order):  # no reshape is needed
+            spare = (slot for slot, axis in enumerate(own) if axis is None)
+            axes = tuple(next(spare) if axis is None else own.index(axis) for axis in order)
+            return self.builder.transpose(self.tensor, axes)
         ordered = self.transpose([axis for axis in order if axis is not None])
         return ordered.reshape(self.shape_in(order)).plain()
 

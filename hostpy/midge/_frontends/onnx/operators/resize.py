@@ -1,5 +1,7 @@
 """Resizing by nearest neighbour or linear interpolation."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
@@ -11,7 +13,7 @@ from midge._frontends.onnx.operators.windows import CHANNELS_LAST, as_picture, l
 from midge._frontends.onnx.value import Value
 
 _TRANSFORMS = ("asymmetric", "half_pixel", "align_corners", "pytorch_half_pixel", "half_pixel_symmetric")
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),

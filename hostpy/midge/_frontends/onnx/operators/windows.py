@@ -75,7 +75,7 @@ def read_windows(call: Call, kernel: Sequence[int]) -> list[Window]:
     require(min(pads) >= 0, "a pad is negative")
     ceil = bool(call.get("ceil_mode", 0))
     columns = zip(sizes, kernel, strides, dilations, pads[:axes], pads[axes:], strict=True)
-    return [Window(1)] * (2 - axes) + [Window(*column, ceil) for column in columns]
+    return [Window(1)] * (2 - axes) + [replace(Window(*column), ceil=ceil) for column in columns]
 
 
 def sliding_windows(call: Call, kernel: Sequence[int]) -> list[Window]:
