@@ -64,6 +64,9 @@ def apply(op: str, x: Value, *others: Operand, dtype: DType | None = None, **opt
     values = [x, *(_value(other, x) for other in others)]
     shape = np.broadcast_shapes(*(value.shape for value in values))
     check_shape(shape)
+    narrowed = [value.narrow or value for value in values]
+    if np.broadcast_shapes(*(value.shape for value in narrowed)) == shape:
+        values = narrowed
     lead = leader(values)
     if lead.data is not None and op in _FOLDS:
         return x.constant(_FOLDS[op](*(value.data for value in values)))
@@ -78,8 +81,6 @@ def apply(op: str, x: Value, *others: Operand, dtype: DType | None = None, **opt
         tensors = [_operand(value.with_rank(len(shape)), order) for value in values]
     require(len({tensor.dtype for tensor in tensors[op == "SELECT_V2" :]}) == 1, "its inputs differ in type")
     stored = lead.tensor.shape if order is None else tuple(1 if a is None else shape[a] for a in order)
-    if len(tensors) == 2:
-        tensors = _without_broadcast(x, tensors)
     dtype = dtype or (BOOL if op in _COMPARISONS else tensors[-1].dtype)
     output = x.builder.emit(op, tensors, stored, dtype, **options)
     return lead.over(output) if order is None else x.result(output, order)
@@ -117,14 +118,6 @@ def _operand(value: Value, order: Order) -> Tensor:
     while data.shape[:1] == (1,):
         data = data.reshape(data.shape[1:])
     return value.builder.constant(data)
-
-
-def _without_broadcast(x: Value, tensors: list[Tensor]) -> list[Tensor]:
-    for index, other in ((0, 1), (1, 0)):
-        node = x.builder.producer(tensors[index], "BROADCAST_TO")
-        if node and tensors[other].shape == node.output.shape:
-            tensors[index] = node.input()
-    return tensors
 
 
 def source_of(x: Value, op: str) -> Value | None:
@@ -183,8 +176,10 @@ def divide(x: Value, other: Operand) -> Value:
     y = _value(other, x)
     if x.data is None and y.data is not None:
         return multiply(x, 1 / y.data)
-    if radicand := source_of(y, "SQRT"):
-        return multiply(x, apply("RSQRT", radicand))
+    root, least = _with_scalar(y.narrow or y, "MAXIMUM") or (y.narrow or y, 0.0)  # as in F.normalize
+    if least >= 0 and (radicand := source_of(root, "SQRT")):
+        radicand = apply("MAXIMUM", radicand, least**2) if least else radicand
+        return expand(multiply(x, apply("RSQRT", radicand)), y.shape)
     return apply("DIV", x, y)
 
 

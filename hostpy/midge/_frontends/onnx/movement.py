@@ -1,6 +1,7 @@
 """Moving elements: slices, concatenation, padding and picking by constant indices."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -177,9 +178,8 @@ def expand(x: Value, sizes: Shape) -> Value:
     if x.shape == shape:
         return x
     order = x.order()
-    stored = tuple(1 if axis is None else shape[axis] for axis in order)
-    inputs = [x.arranged(order), x.builder.integers(stored)]
-    return x.result(x.builder.emit("BROADCAST_TO", inputs, stored), order)
+    wide = replace(x, shape=shape, narrow=x.narrow or x)
+    return replace(x.result(wide.arranged(order), order), narrow=wide.narrow)
 
 
 def _resized(shape: Shape, axis: int, size: int) -> Shape:

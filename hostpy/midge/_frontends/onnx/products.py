@@ -1,7 +1,5 @@
 """Matrix products and softmax."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
@@ -39,7 +37,7 @@ def dense(x: Value, weights: Array, bias: Array | None = None) -> Value:
         keep_num_dims=keep,
     )
     loops = [(count, stride // depth * units) for axis in by_axis[:-1] for count, stride in axis]
-    return replace(x, tensor=output, shape=shape, loops=merged(loops + [(units, 1)] * (units > 1)))
+    return Value(builder, output, shape, merged(loops + [(units, 1)] * (units > 1)))
 
 
 def transposed(matrices: Value) -> Value:

@@ -8,7 +8,7 @@ passes for channels-first until the next convolution takes it as it is.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -28,6 +28,7 @@ class Value:
     tensor: Tensor  # a constant's data always has the view's own shape
     shape: Shape
     loops: tuple[Loop, ...]  # nested, they visit the tensor's elements in the view's order
+    narrow: Value | None = None  # what this was broadcast from, which serves as well and takes any layout
 
     @staticmethod
     def of(builder: Builder, tensor: Tensor) -> Value:
@@ -66,7 +67,7 @@ class Value:
 
     def over(self, tensor: Tensor) -> Value:
         """The same view of another tensor of the same size."""
-        return replace(self, tensor=tensor)
+        return Value(self.builder, tensor, self.shape, self.loops)
 
     def result(self, tensor: Tensor, order: Order) -> Value:
         """The view of a tensor whose axes lie in `order`: the inverse of `arranged`."""
@@ -80,7 +81,7 @@ class Value:
         require(prod(shape) == self.size, f"{self.shape} cannot be reshaped to {shape}")
         if self.data is not None:
             return Value.of(self.builder, constant("", self.data.reshape(shape)))
-        return replace(self, shape=shape)
+        return self if shape == self.shape else Value(self.builder, self.tensor, shape, self.loops)
 
     def with_rank(self, rank: int) -> Value:
         """With leading axes of length 1, as broadcasting adds them."""
@@ -96,7 +97,7 @@ class Value:
         if by_axis is None:
             return Value.of(self.builder, self.plain()).transpose(axes)
         loops = merged(loop for axis in axes for loop in by_axis[axis])
-        return replace(self, shape=tuple(self.shape[axis] for axis in axes), loops=loops)
+        return Value(self.builder, self.tensor, tuple(self.shape[axis] for axis in axes), loops)
 
     def loops_by_axis(self) -> list[list[Loop]] | None:
         """None if a reshape has cut across the loops."""
@@ -138,6 +139,9 @@ class Value:
 
     def arranged(self, order: Order) -> Tensor:
         """A tensor that holds the elements with their axes in `order`."""
+        if self.narrow:
+            shape = self.shape_in(order)
+            return self.builder.emit("BROADCAST_TO", [self.narrow.arranged(order), self.builder.integers(shape)], shape)
         own = self.order()
         is_whole = self.data is None and self.lies_in(own) and self.shape_in(own) == self.tensor.shape
         if is_whole and len(own) == len(order) and not self.lies_in(order):  # no reshape is needed
@@ -178,4 +182,4 @@ def offsets(loops: Sequence[Loop]) -> Array:
 
 def leader(values: Sequence[Value]) -> Value:
     """The operand whose layout the others should follow: the largest, then the last one computed."""
-    return max(values, key=lambda v: (v.data is None, v.size, v.builder.position(v.tensor)))
+    return max(values, key=lambda v: (v.data is None, not v.narrow, v.size, v.builder.position(v.tensor)))

@@ -119,7 +119,7 @@ def _recurrent(call: Call) -> list[Value]:
     units = cells[0].recurrent.shape[1]
     zeros = x.constant(np.zeros((), FLOAT32))
     starts = [call.optional(index) for index in range(5, 7 if call.op == "LSTM" else 6)]
-    x = x.result(x.arranged(order := x.order(last=2)), order)
+    rows = Value.of(call.builder, x.reshape((steps * batch, depth)).plain())
     outputs: list[list[Value]] = [[] for _ in range(steps)]
     finals: list[State] = []
     for index, (cell, is_reversed) in enumerate(zip(cells, backwards, strict=True)):
@@ -130,7 +130,7 @@ def _recurrent(call: Call) -> list[Value]:
             for start in starts
         ]
         for step in reversed(range(steps)) if is_reversed else range(steps):
-            row = select(x, {0: range(step, step + 1)}).reshape((batch, depth))
+            row = select(rows, {0: range(step * batch, (step + 1) * batch)})
             state = _STEPS[call.op](cell, row, state)
             outputs[step].append(state[0])
         finals.append(state)

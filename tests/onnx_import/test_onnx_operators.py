@@ -1,0 +1,197 @@
+"""Every other operator gives ONNX Runtime's results, on the channels-last result of a convolution."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from midge._frontends.onnx.operators import TRANSLATORS
+from support.onnx_models import Net, check, imported
+
+FLOAT, INT32, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT32, onnx.TensorProto.INT64
+END = 2**63 - 1
+UNARY = """Abs Ceil Celu Cos Dropout Elu Exp Floor Gelu HardSigmoid HardSwish Identity LeakyRelu LogSoftmax Mish Neg
+Relu Round Selu Sigmoid Sign Sin Softmax Softplus Softsign Tanh ThresholdedRelu GlobalAveragePool GlobalMaxPool
+Flatten Transpose ArgMax LpNormalization"""
+REDUCTIONS = "Max Mean Min Prod Sum L1 L2 SumSquare LogSumExp"
+
+
+def positive(n, x):
+    return n.Add(n.Abs(x), 0.5)
+
+
+# x has the shape (1, 4, 6, 8).
+CASES = {
+    **{op: lambda n, x, op=op: getattr(n, op)(x) for op in UNARY.split()},
+    **{op: lambda n, x, op=op: getattr(n, op)(positive(n, x)) for op in ("Log", "Sqrt", "Reciprocal")},
+    **{
+        f"Reduce{op} {axes}": lambda n, x, op=op, axes=axes: getattr(n, f"Reduce{op}")(x, axes, keepdims=axes == [1])
+        for op in REDUCTIONS.split()
+        for axes in ([1], [-1, 1])
+    },
+    **{
+        f"{op} {shape}": lambda n, x, op=op, shape=shape: [
+            getattr(n, op)(x, positive(n, n.input(*shape))),
+            getattr(n, op)(n.random(*shape), positive(n, x)),
+            getattr(n, op)(x, n.random(*shape) + 3),
+        ]
+        for op in ("Add", "Sub", "Mul", "Div", "Max", "Min", "Greater", "LessOrEqual")
+        for shape in ((), (8,), (4, 1, 1), (1, 4, 6, 8), (2, 1, 1, 6, 1))
+    },
+    **{f"Pow {p}": lambda n, x, p=p: n.Pow(positive(n, x), p) for p in (2, 3.0, 0.5, -0.5, 1.7)},
+    **{
+        f"Clip {b}": lambda n, x, b=b: n.Clip(n.Mul(x, 5.0), *b)
+        for b in ((0.0, 6.0), (-1.0, 1.0), (0.0,), ("", 0.5), (0.0, 2.0), (-3.0, 0.25))
+    },
+    **{
+        f"Pad {mode}": lambda n, x, mode=mode: n.Pad(x, [0, 0, 2, 0, 0, 1, 1, 3], mode=mode)
+        for mode in ("constant", "reflect", "edge", "wrap")
+    },
+    "Pad with a value, cropping": lambda n, x: n.Pad(x, [1, -2, -1, 2], 1.5, [2, -1]),
+    "Sum and Mean": lambda n, x: [n.Sum(x, x, 1.0), n.Mean(x, n.Neg(x), x)],
+    "ReduceLogSum": lambda n, x: n.ReduceLogSum(positive(n, x)),
+    "Elu with alpha": lambda n, x: [n.Elu(x, alpha=0.3), n.Celu(x, alpha=2.0), n.Gelu(x, approximate="tanh")],
+    "PRelu": lambda n, x: [n.PRelu(x, n.random(4, 1, 1)), n.PRelu(x, [0.2])],
+    "Softmax over channels": lambda n, x: n.Softmax(x, axis=1),
+    "Softplus far out": lambda n, x: n.Softplus(n.Mul(x, 200.0)),
+    "logic": lambda n, x: [
+        n.Where(n.And(n.Less(x, 1.0), n.Not(n.Equal(x, 0.0))), x, 2.0),
+        n.Cast(n.Or(n.GreaterOrEqual(x, 1.0), n.Xor(n.IsNaN(x), n.Less(x, 0.0))), to=FLOAT),
+    ],
+    "a constant mask": lambda n, x: [n.Where(n.random(6, 8) > 0, x, 2.0), n.Where(n.random(8) > 0, -np.inf, x)],
+    "casts": lambda n, x: n.CastLike(n.Div(n.Cast(n.Mul(x, 9.0), to=INT32), np.int32(-2)), x),
+    "Mod": lambda n, x: n.Mod(x, 0.7, fmod=1),
+    "ArgMin": lambda n, x: n.ArgMin(x, axis=1, keepdims=0),
+    "CumSum": lambda n, x: n.CumSum(x, 2, reverse=1, exclusive=1),
+    "Slice": lambda n, x: [
+        n.Slice(x, [1, -5], [END, -1], [1, 3], [2, 3]),
+        n.Slice(x, [-1], [-END], [2], [-1]),
+        n.Slice(x, [4, 3], [1, -END], [3, 1], [-2, -3]),
+    ],
+    "Split": lambda n, x: [*n.Split(x, [1, 3], axis=1, outputs=2), *n.Split(x, axis=3, num_outputs=3, outputs=3)],
+    "Concat": lambda n, x: [n.Concat(x, n.random(1, 2, 6, 8), x, axis=1), n.Concat(*[x] * 23, axis=-1)],
+    "a slice of a concatenation": lambda n, x: [
+        n.Slice(n.Concat(x, n.Neg(x), axis=axis), [start], [stop], [axis])
+        for axis, start, stop in ((2, 6, 12), (2, 3, 9), (2, 7, 8), (1, 4, 8))
+    ],
+    "Gather": lambda n, x: [
+        n.Gather(x, indices, axis=3) for indices in (-1, [[0, 2], [5, 5]], n.chance.integers(-8, 8, 40))
+    ],
+    "an embedding": lambda n, x: n.Add(x, n.Gather(n.random(5, 8), n.input(1, 6, kind=INT64))),
+    "GatherND": lambda n, x: [
+        n.GatherND(n.Transpose(x, perm=[2, 3, 0, 1]), indices)
+        for indices in ([[1], [-2]], [[1, 2], [3, -1]], [[[0, 1], [0, 5]], [[3, 1], [3, 5]]])
+    ],
+    "Expand and Tile": lambda n, x: [n.Expand(n.ReduceMax(x, [2]), [2, 1, 3, 1]), n.Tile(x, [2, 2, 1, 3])],
+    "Trilu": lambda n, x: n.Add(n.Trilu(x, 1), n.Trilu(n.random(6, 8), upper=0)),
+    "blocks": lambda n, x: [
+        n.DepthToSpace(x, blocksize=2),
+        n.DepthToSpace(n.SpaceToDepth(x, blocksize=2), blocksize=2, mode="CRD"),
+    ],
+    "a reshape across the layout": lambda n, x: n.Tanh(n.Transpose(n.Reshape(x, [3, -1, 2]), perm=[1, 2, 0])),
+    "Squeeze": lambda n, x: n.Unsqueeze(n.Relu(n.Squeeze(x)), [-1, 1]),
+    "shape arithmetic": lambda n, x: n.Add(
+        n.Reshape(x, n.Concat(n.Shape(x, end=1), n.Unsqueeze(n.Div(n.Size(x), 3), [0]), [-1], axis=0)),
+        n.Mul(n.Cast(n.Range(n.Constant(value_int=7), 0, -3), to=FLOAT), n.ConstantOfShape([1], value=TWO)),
+    ),
+    "a table filled in": lambda n, x: n.Add(x, n.ScatterND(n.random(6, 8), [[1], [4]], n.random(2, 8))),
+    "batch norm when flat": lambda n, x: n.Tanh(n.batch_norm(n.Flatten(n.Relu(x)), 192)),
+    "layer norm": lambda n, x: n.LayerNormalization(x, n.random(6, 8), n.random(6, 8), axis=2),
+    "instance norm": lambda n, x: n.InstanceNormalization(x, n.random(4), n.random(4)),
+    "group norm as PyTorch writes it": lambda n, x: n.Reshape(
+        n.InstanceNormalization(n.Reshape(x, [0, 2, -1]), n.random(2), n.random(2)), n.Shape(x)
+    ),
+    "Gemm": lambda n, x: [
+        n.Gemm(n.Reshape(x, [24, 8]), n.random(24, 3), n.random(8, 1), transA=1, alpha=0.5, beta=2.0),
+        n.Gemm(n.Flatten(x, axis=2), n.Flatten(x, axis=2), transB=1),
+    ],
+    "MatMul": lambda n, x: [
+        n.MatMul(x, n.random(8, 3)),
+        n.MatMul(n.random(3, 6), x),
+        n.MatMul(x, n.random(8)),
+        n.MatMul(n.random(6), x),
+        n.MatMul(x, n.random(4, 8, 2)),
+        n.MatMul(x, n.Transpose(x, perm=[0, 1, 3, 2])),
+    ],
+    "Einsum": lambda n, x: [
+        n.Einsum(x, x, equation="bcij,bckj->bkic"),
+        n.Einsum(x, n.random(4, 3), n.random(8), equation="bchw,cd,w->dh"),
+        n.Einsum(x, equation="dcba"),
+    ],
+}
+TWO = numpy_helper.from_array(np.array([2], np.float32))
+OTHER_OPSETS = {
+    "attributes in place of inputs": (
+        9,
+        lambda n, x: [
+            n.Unsqueeze(n.Squeeze(n.Clip(x, min=0.0), axes=[0]), axes=[1]),
+            n.Slice(n.Pad(x, pads=[0, 0, 1, 1] * 2, value=2.0), starts=[1], ends=[3], axes=[2]),
+            n.ReduceSum(n.Split(x, axis=1, split=[3, 1], outputs=2)[0], axes=[2]),
+        ],
+    ),
+    "softmax over several axes": (11, lambda n, x: [n.Softmax(x), n.LogSoftmax(x, axis=2)]),
+    "group norm": (21, lambda n, x: n.GroupNormalization(x, n.random(4), n.random(4), num_groups=2)),
+    "RMS norm": (23, lambda n, x: n.RMSNormalization(x, n.random(8))),
+    "Swish": (24, lambda n, x: n.Swish(x, alpha=1.5)),
+    "attention": (
+        23,
+        lambda n, x: [
+            n.Attention(x, n.Tanh(x), x, is_causal=1),
+            n.Attention(x, *[n.Slice(x, [0], [2], [1])] * 2, np.tri(6, 6, 1, bool), scale=0.3),
+            n.Attention(*[n.Reshape(x, [1, 24, 8])] * 3, q_num_heads=2, kv_num_heads=2, softcap=2.0),
+        ],
+    ),
+}
+ALL = {name: (20, build) for name, build in CASES.items()} | OTHER_OPSETS
+
+
+def model_of(opset, build):
+    net = Net(opset)
+    outputs = build(net, net.conv(net.input(1, 2, 6, 8), 4, 2, pads=[1] * 4))
+    return net.model(*([outputs] if isinstance(outputs, str) else outputs))
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_operator(name):
+    check(model_of(*ALL[name]))
+
+
+def test_no_operator_goes_untested():
+    tested = {node.op_type for case in ALL.values() for node in model_of(*case).graph.node}
+    layers = {"AveragePool", "ConvTranspose", "GRU", "LSTM", "MaxPool", "RNN", "Resize", "Upsample"}
+    assert set(TRANSLATORS) - tested == layers | {"Erf"}
+
+
+@pytest.mark.parametrize("spelling", range(3))
+def test_gelu_is_found_in_old_opsets(spelling):
+    net = Net(13)
+    x = net.input(1, 9)
+    gate = net.Add(net.Erf(net.Div(x, 2**0.5)), 1.0)
+    products = [
+        lambda: net.Mul(net.Mul(x, gate), 0.5),
+        lambda: net.Mul(net.Mul(0.5, x), gate),
+        lambda: net.Mul(net.Mul(gate, 0.5), x),
+    ]
+    assert check(net.model(products[spelling]())) == ["GELU"]
+
+
+@pytest.mark.parametrize("fill", [-np.inf, -1e9, -1e4])
+def test_a_mask_before_softmax_leaves_no_huge_constant(fill):
+    net = Net()
+    weights = net.Softmax(net.Add(net.Mul(net.input(1, 2, 5, 5), 30.0), np.triu(np.full((5, 5), fill), 1)))
+    model = net.model(net.Where(net.IsNaN(weights), 0.0, weights))
+    assert "SELECT_V2" not in check(model)
+    constants = [t.data for node in imported(model).nodes for t in node.operands if t.data is not None]
+    assert max(np.abs(data).max() for data in constants) <= 30
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_branch_on_a_shape_is_followed(width):
+    net = Net()
+    x = net.input(1, 3, width)
+    branches = {
+        name: helper.make_graph([helper.make_node(op, [x], [name])], name, [], [onnx.ValueInfoProto(name=name)])
+        for name, op in (("then_branch", "Tanh"), ("else_branch", "Sigmoid"))
+    }
+    ops = check(net.model(net.If(net.Equal(net.Shape(x, start=2), [1]), **branches)))
+    assert ops == (["TANH"] if width == 1 else ["LOGISTIC"])
