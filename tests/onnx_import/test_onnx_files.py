@@ -66,23 +66,26 @@ def test_everything_unsupported_is_listed_at_once():
     with pytest.raises(UnsupportedError) as caught:
         imported(net.model(net.Tan(net.Tan(net.Relu(volume))), net.Odd(cubic, domain="\x1b[2J"), indices))
     assert str(caught.value).splitlines()[1:-1] == [
+        "  \\x1b[2J.Odd (1x)",
         "  Conv with three spatial axes (1x)",
         "  MaxPool with its output 1 in use (1x)",
         "  Resize with the mode 'cubic' (1x)",
         "  Tan (2x)",
-        "  \\x1b[2J.Odd (1x)",
     ]
 
 
 @pytest.mark.parametrize(
     ("build", "words"),
     [
-        (lambda n: n.DequantizeLinear(n.QuantizeLinear(n.input(1, 3), 0.1), 0.1), "bring the float ONNX model"),
+        (
+            lambda n: n.DequantizeLinear(n.QuantizeLinear(n.input(1, 3), 0.1), 0.1),
+            "bring the float ONNX model",
+        ),
         (lambda n: n.Relu(n.input(1, "time", 3)), "only the batch"),
         (lambda n: n.Erf(n.input(1, 3)), "Erf outside a GELU"),
         (lambda n: n.Add(n.input(1), n.ConstantOfShape([1 << 20, 1 << 20])), "limit"),
         (lambda n: n.Add(n.input(1), n.Range(0.0, 1e15, 1.0)), "limit"),
-        (lambda n: n.Tile(n.input(2, 2), [1 << 21, 1]), "limit"),
+        (lambda n: n.Tile(n.input(2, 2), [1 << 31, 1]), "limit"),
         (lambda n: n.Pad(n.input(1, 3), [0, 0, 0, 1 << 40]), "limit"),
         (lambda n: n.RNN(n.input(5000, 1, 1), n.random(1, 1, 1), n.random(1, 1, 1)), "5,000 steps"),
         (lambda n: n.conv(n.input(1, 3, 5, 5), 2, 4), "Conv node.*do not suit"),

@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 
-from support.onnx_models import Net, assert_close, check, imported, random_inputs, run_litert, run_onnx_runtime
+from support.onnx_models import (
+    Net,
+    assert_close,
+    check,
+    imported,
+    random_inputs,
+    run_litert,
+    run_onnx_runtime,
+)
 
 SAME = {"pads": [1] * 4}
 
@@ -47,7 +55,9 @@ def inverted_block(n, x):
 
 
 def tokens(n, x):
-    return n.ReduceMean(n.MatMul(n.Transpose(n.Reshape(x, [1, 4, -1]), perm=[0, 2, 1]), n.random(4, 3)), [1, 2])
+    return n.ReduceMean(
+        n.MatMul(n.Transpose(n.Reshape(x, [1, 4, -1]), perm=[0, 2, 1]), n.random(4, 3)), [1, 2]
+    )
 
 
 def normalised(n, x):

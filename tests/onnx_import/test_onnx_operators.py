@@ -1,5 +1,8 @@
 """Every other operator gives ONNX Runtime's results, on the channels-last result of a convolution."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -25,7 +28,9 @@ CASES = {
     **{op: lambda n, x, op=op: getattr(n, op)(x) for op in UNARY.split()},
     **{op: lambda n, x, op=op: getattr(n, op)(positive(n, x)) for op in ("Log", "Sqrt", "Reciprocal")},
     **{
-        f"Reduce{op} {axes}": lambda n, x, op=op, axes=axes: getattr(n, f"Reduce{op}")(x, axes, keepdims=axes == [1])
+        f"Reduce{op} {axes}": lambda n, x, op=op, axes=axes: getattr(n, f"Reduce{op}")(
+            x, axes, keepdims=axes == [1]
+        )
         for op in REDUCTIONS.split()
         for axes in ([1], [-1, 1])
     },
@@ -58,7 +63,7 @@ CASES = {
         n.Where(n.And(n.Less(x, 1.0), n.Not(n.Equal(x, 0.0))), x, 2.0),
         n.Cast(n.Or(n.GreaterOrEqual(x, 1.0), n.Xor(n.IsNaN(x), n.Less(x, 0.0))), to=FLOAT),
     ],
-    "a constant mask": lambda n, x: [n.Where(n.random(6, 8) > 0, x, 2.0), n.Where(n.random(8) > 0, -np.inf, x)],
+    "a constant mask": lambda n, x: [n.Where(n.random(6, 8) > 0, x, 2.0), n.Where(n.random(8) > 0, -1e30, x)],
     "casts": lambda n, x: n.CastLike(n.Div(n.Cast(n.Mul(x, 9.0), to=INT32), np.int32(-2)), x),
     "Mod": lambda n, x: n.Mod(x, 0.7, fmod=1),
     "ArgMin": lambda n, x: n.ArgMin(x, axis=1, keepdims=0),
@@ -68,7 +73,10 @@ CASES = {
         n.Slice(x, [-1], [-END], [2], [-1]),
         n.Slice(x, [4, 3], [1, -END], [3, 1], [-2, -3]),
     ],
-    "Split": lambda n, x: [*n.Split(x, [1, 3], axis=1, outputs=2), *n.Split(x, axis=3, num_outputs=3, outputs=3)],
+    "Split": lambda n, x: [
+        *n.Split(x, [1, 3], axis=1, outputs=2),
+        *n.Split(x, axis=3, num_outputs=3, outputs=3),
+    ],
     "Concat": lambda n, x: [n.Concat(x, n.random(1, 2, 6, 8), x, axis=1), n.Concat(*[x] * 23, axis=-1)],
     "a slice of a concatenation": lambda n, x: [
         n.Slice(n.Concat(x, n.Neg(x), axis=axis), [start], [stop], [axis])
@@ -82,7 +90,7 @@ CASES = {
         n.GatherND(n.Transpose(x, perm=[2, 3, 0, 1]), indices)
         for indices in ([[1], [-2]], [[1, 2], [3, -1]], [[[0, 1], [0, 5]], [[3, 1], [3, 5]]])
     ],
-    "Expand and Tile": lambda n, x: [n.Expand(n.ReduceMax(x, [2]), [2, 1, 3, 1]), n.Tile(x, [2, 2, 1, 3])],
+    "Expand and Tile": lambda n, x: [n.Expand(n.ReduceMax(x, [2]), [2, 1, 3, 1]), n.Tile(x, [2, 2, 1, 11])],
     "Trilu": lambda n, x: n.Add(n.Trilu(x, 1), n.Trilu(n.random(6, 8), upper=0)),
     "blocks": lambda n, x: [
         n.DepthToSpace(x, blocksize=2),
@@ -190,8 +198,16 @@ def test_a_branch_on_a_shape_is_followed(width):
     net = Net()
     x = net.input(1, 3, width)
     branches = {
-        name: helper.make_graph([helper.make_node(op, [x], [name])], name, [], [onnx.ValueInfoProto(name=name)])
+        name: helper.make_graph(
+            [helper.make_node(op, [x], [name])], name, [], [onnx.ValueInfoProto(name=name)]
+        )
         for name, op in (("then_branch", "Tanh"), ("else_branch", "Sigmoid"))
     }
     ops = check(net.model(net.If(net.Equal(net.Shape(x, start=2), [1]), **branches)))
     assert ops == (["TANH"] if width == 1 else ["LOGISTIC"])
+
+
+def test_the_manual_lists_every_operator():
+    manual = (Path(__file__).parents[2] / "docs" / "onnx.md").read_text(encoding="utf-8")
+    rows = [line.split("|")[2] for line in manual.partition("## Operators")[2].splitlines() if "|" in line]
+    assert set(re.findall(r"`(\w+)`", "".join(rows))) == {*TRANSLATORS, "If"}

@@ -7,7 +7,7 @@ import numpy as np
 from midge._frontends.onnx.arithmetic import multiply
 from midge._frontends.onnx.builder import check_shape, require, supported
 from midge._frontends.onnx.call import Call, translates
-from midge._frontends.onnx.movement import concatenate, expand, gather, pad, select, take
+from midge._frontends.onnx.movement import MOST_JOINED, concatenate, expand, gather, pad, select, take
 from midge._frontends.onnx.value import Value
 
 
@@ -96,10 +96,12 @@ def _tile(call: Call) -> Value:
     if x.data is not None:
         return x.constant(np.tile(x.data, repeats))
     for axis, count in enumerate(repeats):  # TFLite Micro has no TILE
-        if x.shape[axis] == 1:
-            x = expand(x, (*x.shape[:axis], count, *x.shape[axis + 1 :]))
-        else:
+        before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+        if count <= MOST_JOINED:
             x = concatenate([x] * count, axis)
+        else:
+            copies = expand(x.reshape((*before, 1, size, *after)), (*before, count, size, *after))
+            x = copies.reshape((*before, count * size, *after))
     return x
 
 
