@@ -7,6 +7,7 @@ from midge._base.files import PathLike, read_file
 from midge._base.limits import MAX_MODEL_BYTES
 from midge._base.source import Source
 from midge._frontends.flatbuffer.reader import read_flatbuffer
+from midge._frontends.onnx import load_onnx_source, read_onnx
 from midge._graph import Graph
 
 _FORMAT_BY_IDENTIFIER = {b"TFL3": "tflite", b"CIR0": "circle"}
@@ -16,6 +17,8 @@ def load_source(path: PathLike) -> Source:
     content = read_file(path, MAX_MODEL_BYTES)
     if content[4:8] in _FORMAT_BY_IDENTIFIER:
         return Source(Path(path).name, _FORMAT_BY_IDENTIFIER[content[4:8]], content)
+    if Path(path).suffix.lower() == ".onnx":  # the format has no identifier
+        return load_onnx_source(path)
     raise InputError(
         f"{path} is not a .tflite, .circle, .onnx or .midge model: it starts with {content[:8]!r}",
         "convert the model to .tflite or ONNX first",
@@ -24,4 +27,4 @@ def load_source(path: PathLike) -> Source:
 
 def read_graph(source: Source, channels_last: bool = False) -> Graph:
     """The graph as the file has it: stored shapes are not checked yet."""
-    return read_flatbuffer(source)
+    return read_onnx(source, channels_last) if source.format == "onnx" else read_flatbuffer(source)

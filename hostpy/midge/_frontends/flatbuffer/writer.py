@@ -104,6 +104,7 @@ class _Writer:
             "OperatorCode",
             deprecated_builtin_code=min(code, _LONG_OPCODE),
             builtin_code=code,
+            version=2 if op == "BROADCAST_TO" else None,  # LiteRT has no version 1 of it
             custom_code=None if custom_code is None else self._builder.CreateString(custom_code),
         )
 

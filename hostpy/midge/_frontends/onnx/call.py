@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import onnx
+
 from midge._base.arrays import Array
 from midge._frontends.onnx.builder import Builder, require, supported
 from midge._frontends.onnx.files import to_array

@@ -5,9 +5,9 @@ from math import prod
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+import onnx
 from google.protobuf.message import DecodeError
 
-import onnx
 from midge._base.arrays import FLOAT32, Array, DType
 from midge._base.errors import InputError
 from midge._base.files import PathLike, read_file

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import onnx
+
 from midge._base.arrays import Shape
 from midge._base.errors import UnsupportedError
 from midge._frontends.onnx.builder import require

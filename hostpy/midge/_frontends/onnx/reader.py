@@ -5,8 +5,8 @@ from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-
 import onnx
+
 from midge._base.arrays import INT32, INT64
 from midge._base.errors import InputError, UnsupportedError
 from midge._base.limits import MAX_LAYERS
