@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from midge._base.errors import InputError
+from midge._export.agent import with_agent
 from midge._export.render import render
 from midge._export.sources import library_files
 from midge._image.compiled import Compiled
@@ -43,13 +44,15 @@ def default_name(file_name: str) -> str:
     return stem if _is_usable(stem) else f"model_{stem}".rstrip("_")
 
 
-def export_tree(compiled: Compiled, name: str) -> dict[str, str]:
+def export_tree(compiled: Compiled, name: str, agent: bool = False) -> dict[str, str]:
     if not _is_usable(name):
         raise InputError(
             f"{name!r} cannot name a C library",
             "up to 48 letters, digits and underscores, starting with a letter, and not a standard header's name",
         )
-    files = {f"src/{path}": text for path, text in library_files(compiled, name).items()}
+    library = library_files(compiled, name)
+    library = with_agent(library, compiled, name) if agent else library
+    files = {f"src/{path}": text for path, text in library.items()}
     context = {
         "name": name,
         "model": compiled,

@@ -1,0 +1,1 @@
+"""Boards: what a board.toml says, and where to find one."""

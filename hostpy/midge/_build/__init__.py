@@ -1,0 +1,1 @@
+"""Building firmware: a cross-compiler driven by CMake, behind a cache."""

@@ -1,0 +1,1 @@
+"""Talking to a board: the protocol, the link under it, and the emulators behind it."""

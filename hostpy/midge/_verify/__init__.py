@@ -1,0 +1,1 @@
+"""Proving, layer by layer, that a board computes the same bytes as the host."""
