@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING
 from midge._base.errors import DeviceError, InputError, MidgeError, UnsupportedError
 
 if TYPE_CHECKING:
+    from midge._api.boards import boards
+    from midge._api.build import build
     from midge._api.compile import Model, compile
     from midge._api.export import export
     from midge._api.inspect import inspect
+    from midge._api.profile import profile
     from midge._api.run import run
+    from midge._api.verify import Verification, verify
 
 __all__ = [
     "DeviceError",
@@ -20,15 +24,21 @@ __all__ = [
     "MidgeError",
     "Model",
     "UnsupportedError",
+    "Verification",
+    "boards",
+    "build",
     "compile",
     "export",
     "inspect",
+    "profile",
     "run",
+    "verify",
 ]
 
 # Imported on first use, so that the command line starts quickly. A function has a module of its own name.
 _MODULE_OF_CLASS = {
     "Model": "compile",
+    "Verification": "verify",
 }
 
 if not TYPE_CHECKING:

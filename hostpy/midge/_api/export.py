@@ -9,12 +9,19 @@ from midge._export.folder import write_folder
 from midge._export.tree import default_name, export_tree
 
 
-def export(model: ModelLike, folder: PathLike, *, name: str | None = None, **options: Unpack[CompileOptions]) -> Path:
+def export(
+    model: ModelLike,
+    folder: PathLike,
+    *,
+    name: str | None = None,
+    agent: bool = False,
+    **options: Unpack[CompileOptions],
+) -> Path:
     """Write a self-contained library into `folder`, and return the path of its header.
 
-    `name` starts every symbol, and defaults to the model file's name.
+    `name` starts every symbol, and defaults to the model file's name. `agent` adds the serial agent.
     """
     compiled = compiled_model(model, **options)
     name = default_name(compiled.source.name) if name is None else name
-    write_folder(Path(folder), export_tree(compiled, name))
+    write_folder(Path(folder), export_tree(compiled, name, agent))
     return Path(folder) / "src" / f"{name}.h"

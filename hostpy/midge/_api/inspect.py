@@ -3,12 +3,21 @@
 from typing import Any, Unpack
 
 from midge._api.compile import CompileOptions, ModelLike, compiled_model
+from midge._api.fitting import compiled_for
+from midge._base.files import PathLike
+from midge._boards.catalog import find_board
+from midge._boards.fit import check_fit
 from midge._image.compiled import Compiled, Port
 
 
-def inspect(model: ModelLike, **options: Unpack[CompileOptions]) -> dict[str, Any]:
+def inspect(model: ModelLike, *, board: PathLike | None = None, **options: Unpack[CompileOptions]) -> dict[str, Any]:
     """Sizes in bytes, inputs, outputs and layers: what `midge inspect --json` prints."""
-    return facts_of(compiled_model(model, **options))
+    if board is None:
+        return facts_of(compiled_model(model, **options))
+    target = find_board(board)
+    compiled = compiled_for(model, target, **options)
+    check_fit(compiled, target)
+    return facts_of(compiled) | {"board": target.name}
 
 
 def facts_of(compiled: Compiled) -> dict[str, Any]:

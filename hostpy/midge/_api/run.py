@@ -1,12 +1,16 @@
 """Running a model on samples."""
 
+from collections.abc import Callable, Sequence
 from typing import Unpack
 
 import numpy as np
 
-from midge._api.compile import CompileOptions, ModelLike, compiled_model
+from midge._api.compile import ModelLike, compiled_model
+from midge._api.fitting import BoardOptions, split_options
 from midge._base.arrays import Array
-from midge._data import Data, open_data
+from midge._base.errors import InputError
+from midge._base.progress import counted
+from midge._data import Data, Dataset, open_data
 from midge._sim import Simulator
 
 _BATCH_BYTES = 8 << 20  # of inputs read at once
@@ -18,15 +22,30 @@ def run(
     *,
     stream: bool = False,
     pictures: str | None = None,
-    **options: Unpack[CompileOptions],
+    **options: Unpack[BoardOptions],
 ) -> list[Array]:
     """The model's outputs, in their own types and shapes, each with a leading sample axis.
 
-    State is reset before each sample unless `stream` is set.
+    State is reset before each sample unless `stream` is set. The simulator runs it, unless given a board or port.
     """
-    compiled = compiled_model(model, **options)
-    dataset = open_data(data, compiled.inputs, pictures)
-    simulator = Simulator(compiled)
+    place, compile_options = split_options(options)
+    if place.board or place.port:
+        from midge._api.connection import connect  # the simulator needs none of what these import
+        from midge._device.running import DeviceRunner
+
+        with connect(model, options) as connection:
+            dataset = open_data(data, connection.compiled.inputs, pictures)
+            return _outputs(DeviceRunner(connection.device, connection.compiled).run, dataset, 1, stream)
+    if place.emulate:
+        raise InputError("--emulate needs a board", "--board; `midge boards` lists them")
+    compiled = compiled_model(model, **compile_options)
     batch = max(1, _BATCH_BYTES // max(1, sum(port.nbytes for port in compiled.inputs)))
-    pieces = [simulator.run(inputs, stream) for inputs in dataset.batches(batch)]
+    return _outputs(Simulator(compiled).run, open_data(data, compiled.inputs, pictures), batch, stream)
+
+
+def _outputs(
+    run_batch: Callable[[Sequence[Array], bool], list[Array]], dataset: Dataset, batch: int, stream: bool
+) -> list[Array]:
+    batches = counted(dataset.batches(batch), -(-len(dataset) // batch), "running")
+    pieces = [run_batch(inputs, stream) for inputs in batches]
     return [np.concatenate(output) for output in zip(*pieces, strict=True)]

@@ -14,7 +14,11 @@ _COMMANDS = (
     "inspect",
     "compile",
     "run",
+    "verify",
+    "profile",
     "export",
+    "build",
+    "boards",
 )
 _INTERRUPTED = 130
 

@@ -11,6 +11,7 @@ from midge._cli.table import print_table
 
 @click.command("inspect")
 @model_argument
+@click.option("--board", metavar="BOARD", help="Compile for this board, and refuse what does not fit it.")
 @json_option
 @compile_options
 def command(model: str, as_json: bool, **options: Any) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 import midge
+from midge._cli.board_options import board_options
 from midge._cli.data_options import data_options
 from midge._cli.options import compile_options, model_argument, refuse_overwriting
 
@@ -12,6 +13,7 @@ from midge._cli.options import compile_options, model_argument, refuse_overwriti
 @click.option("--input", "data", required=True, type=click.Path(), metavar="DATA", help="The samples to run.")
 @click.option("-o", "--output", type=click.Path(), help="The .npz file to write; without it, results are printed.")
 @click.option("--stream", is_flag=True, help="Keep state from one sample to the next.")
+@board_options
 @data_options
 @compile_options
 def command(model: str, data: str, output: str | None, **options: Any) -> None:

@@ -1,0 +1,66 @@
+"""Building firmware into a file."""
+
+from pathlib import Path
+from typing import Any, Unpack
+
+from midge._api.compile import CompileOptions, ModelLike
+from midge._api.fitting import compiled_for
+from midge._base.errors import InputError
+from midge._base.files import PathLike, write_file
+from midge._boards.board import Board
+from midge._boards.catalog import find_board
+from midge._build.elf import Elf
+from midge._build.firmware import build_firmware
+from midge._build.stack import worst_case_stack
+from midge._image.compiled import Compiled
+
+_FORMATS = (".elf", ".hex", ".bin")
+
+
+def build(
+    model: ModelLike | None,
+    output: PathLike,
+    *,
+    board: PathLike,
+    compiler: str | None = None,
+    **options: Unpack[CompileOptions],
+) -> dict[str, Any]:
+    """Write firmware as .elf, .hex or .bin, and return its sizes in bytes.
+
+    It holds the model and only that model's kernels. Without a model it holds every kernel, and takes an
+    image into RAM over the serial link.
+    """
+    suffix = Path(output).suffix.lower()
+    if suffix not in _FORMATS:
+        raise InputError(f"cannot tell the format of {output}", f"a name that ends in {', '.join(_FORMATS)}")
+    target = find_board(board)
+    compiled = None if model is None else compiled_for(model, target, **options)
+    firmware = build_firmware(target, compiled, compiler)
+    sizes = firmware_sizes(firmware, target, compiled)
+    if suffix == ".hex":
+        write_file(output, firmware.intel_hex())
+    else:
+        write_file(output, firmware.content if suffix == ".elf" else firmware.flash)
+    return sizes
+
+
+def firmware_sizes(firmware: Elf, board: Board, compiled: Compiled | None) -> dict[str, Any]:
+    """Refuses a firmware whose stack could overflow."""
+    stack = worst_case_stack(firmware, board.fpu)
+    if stack is not None and stack > board.stack_bytes:
+        raise InputError(
+            f"the firmware may need {stack:,} bytes of stack; board {board.name} reserves {board.stack_bytes:,}",
+            "a larger `stack` in a copy of its board.toml",
+        )
+    return {
+        "board": board.name,
+        "flash_origin": firmware.origin,
+        "flash_bytes": len(firmware.flash),
+        "flash_available": board.flash.size,
+        "ram_bytes": firmware.ram_bytes,
+        "ram_available": board.ram.size,
+        "worst_case_stack_bytes": stack,
+        "stack_available": board.stack_bytes,
+        "image_bytes": None if compiled is None else len(compiled.image),
+        "arena_bytes": None if compiled is None else compiled.arena_bytes,
+    }

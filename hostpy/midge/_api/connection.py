@@ -1,0 +1,137 @@
+"""From a model and the options that name a board, to a device that has that model loaded."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from functools import cached_property
+
+import serial
+
+from midge._api.compile import CompileOptions, ModelLike, merged_options, open_model
+from midge._api.fitting import BoardOptions, compiled_for, split_options
+from midge._base.errors import DeviceError, InputError
+from midge._boards.board import DEFAULT_BAUD
+from midge._boards.catalog import DEFAULT_BOARD, find_board
+from midge._boards.fit import fits_flash
+from midge._build.firmware import build_firmware, needs_own_firmware
+from midge._compiler import compile_source
+from midge._device.device import Device
+from midge._device.emulators import check_emulator, start_emulator
+from midge._device.link import PATIENCE_SECONDS, open_port
+from midge._device.ports import find_port
+from midge._export.agent import workspace_bytes
+from midge._image.compiled import Compiled
+from midge._image.header import FORMAT_VERSION, Header
+
+_log = logging.getLogger("midge")
+
+
+class Connection:
+    """An emulator is built and started on the first use of `device`, so that bad data is refused before."""
+
+    def __init__(self, model: ModelLike, options: BoardOptions, measuring: bool, stack: ExitStack) -> None:
+        place, compile_options = split_options(options)
+        if place.port and place.emulate:
+            raise InputError("--emulate starts an emulator, and --port talks to what already runs", "one of them")
+        self._place, self._measuring, self._stack = place, measuring, stack
+        self._attached: Device | None = None
+        self.board = board = None if place.port and not place.board else find_board(place.board or DEFAULT_BOARD)
+        if board is not None and not place.port and (place.emulate or board.kind != "hardware"):
+            self.compiled = compiled_for(model, board, **compile_options)
+            check_emulator(board)
+        else:
+            open_model(model)  # a file that is no model is the first thing to complain of
+            self._attached = self._attach()
+            self.compiled = _compiled_for_device(model, self._attached, compile_options)
+
+    @property
+    def emulated(self) -> bool:
+        """By an emulator that midge starts."""
+        return self._attached is None
+
+    @cached_property
+    def device(self) -> Device:
+        device = self._attached or self._start_emulator()
+        clock, nominal = device.identity.clock_hz, device.identity.nominal_clock_hz
+        if nominal and clock != nominal and not self.emulated:
+            _log.warning(
+                f"the board's fast clock did not start, so it runs at {clock / 1e6:g} MHz and not "
+                f"{nominal / 1e6:g} MHz; results are not affected"
+            )
+        device.load(self.compiled)
+        return device
+
+    def _open(self, port: serial.SerialBase) -> Device:
+        return self._stack.enter_context(Device(port, self._place.timeout or PATIENCE_SECONDS))
+
+    def _attach(self) -> Device:
+        board, url, baud = self.board, self._place.port, self._place.baud
+        if board is None:
+            return self._open(open_port(str(url), baud or DEFAULT_BAUD))
+        device = self._open(open_port(url or find_port(board), baud or board.baud))
+        if device.identity.board not in ("", board.name):
+            _log.warning(f"the board's firmware was built for {device.identity.board}, not for {board.name}")
+        return device
+
+    def _start_emulator(self) -> Device:
+        """One firmware serves all models where it can. Figures, though, should be those of the model's own."""
+        board, compiled = self.board, self.compiled
+        assert board is not None
+        shareable = board.kind != "hardware" and not needs_own_firmware(compiled)
+        shareable &= workspace_bytes(compiled, image=True) + 2 * board.frame_bytes <= board.arena_bytes
+        shared = shareable and not (self._measuring and fits_flash(compiled, board, generously=True))
+        firmware = build_firmware(board, None if shared else compiled, self._place.compiler)
+        return self._open(start_emulator(board, firmware, self._measuring))
+
+
+@contextmanager
+def connect(model: ModelLike, options: BoardOptions, measuring: bool = False) -> Iterator[Connection]:
+    """With `measuring`, an emulator counts instructions."""
+    with ExitStack() as stack:
+        yield Connection(model, options, measuring, stack)
+
+
+def _compiled_for_device(model: ModelLike, device: Device, options: CompileOptions) -> Compiled:
+    if not device.identity.takes_images:
+        return matching_model(model, device, options)
+    compiled = compiled_for(model, device.identity.cpu, **options)
+    if (needed := workspace_bytes(compiled, image=True)) > device.identity.workspace_bytes:
+        raise InputError(
+            f"{compiled.source.name} needs {needed:,} bytes of RAM for its image and arena; the firmware on "
+            f"{device.link.port.name} offers {device.identity.workspace_bytes:,}",
+            "`midge flash MODEL`, which keeps the image in flash",
+        )
+    return compiled
+
+
+def matching_model(model: ModelLike, device: Device, options: CompileOptions) -> Compiled:
+    """The model compiled as the one in the device's flash was, and shown to give the same image."""
+    stored, header, place = open_model(model), device.header(), device.link.port.name
+    if header.format_version != FORMAT_VERSION:
+        raise DeviceError(
+            f"the model on {place} has image format {header.format_version}, and this midge {FORMAT_VERSION}",
+            "`midge flash` or `midge export --agent` again",
+        )
+    if bytes(header.source_hash) != stored.source.digest:
+        raise DeviceError(
+            f"the board on {place} runs another model: its hash is {bytes(header.source_hash).hex()}, and that "
+            f"of {stored.source.name} is {stored.source.digest.hex()}",
+            "`midge flash` with this model, or name the one that is on the board",
+        )
+    theirs, ours = asdict(header.options), asdict(merged_options(header.options, options))
+    for option in (name for name in theirs if theirs[name] != ours[name]):
+        raise DeviceError(
+            f"the model on {place} was compiled with {option} = {theirs[option]}, not {ours[option]}",
+            "leave the option out, or `midge flash` with it",
+        )
+    if stored.compiled is not None and stored.options == header.options:
+        compiled = stored.compiled
+    else:
+        compiled = compile_source(stored.source, header.options)
+    if Header.read(compiled.image).checksum != header.checksum:
+        raise DeviceError(
+            f"the board on {place} has this model, but compiled by another version of midge",
+            "`midge flash` again, or name the .midge file that was flashed",
+        )
+    return compiled

@@ -1,0 +1,76 @@
+"""Compiling a model for a board, and the options that name one."""
+
+import logging
+from dataclasses import dataclass, fields
+from typing import Any, Unpack, cast
+
+from midge._api.compile import CompileOptions, Model, ModelLike, compiled_model, open_model
+from midge._base.cpus import instruction_set
+from midge._base.errors import InputError
+from midge._base.files import PathLike
+from midge._boards.board import Board
+from midge._boards.fit import check_ram, ram_needed
+from midge._image.compiled import Compiled
+
+_log = logging.getLogger("midge")
+_EACH_INCLUDES_THE_LAST = ("v6m", "v7m", "dsp", "helium")
+
+
+class BoardOptions(CompileOptions, total=False):
+    """Where a model runs."""
+
+    board: PathLike | None  # a name that `boards` lists, or a folder that holds a board.toml
+    port: str | None  # a device name or pyserial URL: talk to whatever runs there
+    emulate: bool  # run a real board's firmware in QEMU
+    compiler: str | None  # "gcc" or "clang"
+    baud: int | None
+    timeout: float | None  # seconds of silence to bear, beyond what the work should take
+
+
+@dataclass(frozen=True)
+class Place:
+    """What `BoardOptions` adds to `CompileOptions`."""
+
+    board: PathLike | None = None
+    port: str | None = None
+    emulate: bool = False
+    compiler: str | None = None
+    baud: int | None = None
+    timeout: float | None = None
+
+
+def split_options(options: BoardOptions) -> tuple[Place, CompileOptions]:
+    rest: dict[str, Any] = dict(options)
+    place = Place(**{field.name: rest.pop(field.name) for field in fields(Place) if field.name in rest})
+    return place, cast(CompileOptions, rest)
+
+
+def compiled_for(model: ModelLike, target: Board | str, **options: Unpack[CompileOptions]) -> Compiled:
+    """Compiled for a board, with its RAM as the arena's cap if the default plan needs more; or for a core."""
+    cpu = target if isinstance(target, str) else target.cpu
+    if (wanted := options.get("cpu")) is None:
+        stored = open_model(model)
+        if stored.compiled is None or not _can_run(cpu, stored.options.cpu):
+            options["cpu"] = cpu
+            if stored.compiled is not None:
+                _log.info(f"compiled again for {cpu}, which cannot run an image for {stored.options.cpu}")
+    elif not _can_run(cpu, wanted):
+        raise InputError(f"the board's {cpu} lacks instructions of a {wanted}", "leave --cpu out")
+    compiled = compiled_model(model, **options)
+    return compiled if isinstance(target, str) else _within_ram(compiled, target)
+
+
+def _can_run(core: str, image_cpu: str) -> bool:
+    rank = _EACH_INCLUDES_THE_LAST.index
+    return rank(instruction_set(core)) >= rank(instruction_set(image_cpu))
+
+
+def _within_ram(compiled: Compiled, board: Board) -> Compiled:
+    excess, remark = ram_needed(compiled) - board.arena_bytes, ""
+    if 0 < excess < compiled.arena_bytes:
+        try:
+            compiled = compiled_model(Model(compiled), max_arena=compiled.arena_bytes - excess)
+        except InputError as error:
+            remark = "\n  even trading speed for memory: " + error.cause.split("\n")[0]
+    check_ram(compiled, board, remark)
+    return compiled

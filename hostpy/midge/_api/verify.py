@@ -1,0 +1,43 @@
+"""Proving that a board computes the host's bytes."""
+
+from typing import Unpack
+
+from midge._api.compile import ModelLike
+from midge._api.connection import connect
+from midge._api.fitting import BoardOptions
+from midge._base.errors import InputError
+from midge._base.progress import counted
+from midge._data import Data, open_data
+from midge._verify.compare import verify_device
+from midge._verify.outcome import Verification
+from midge._verify.samples import DEFAULT_SAMPLES, generated_samples
+
+__all__ = ["Verification", "verify"]
+
+
+def verify(
+    model: ModelLike,
+    data: Data | None = None,
+    *,
+    samples: int | None = None,
+    seed: int = 0,
+    stream: bool = False,
+    pictures: str | None = None,
+    **options: Unpack[BoardOptions],
+) -> Verification:
+    """Compare every layer on a board with the host, and the host's image with the unoptimised program.
+
+    Without `data`, runs `samples` random and extreme inputs, as one stream so that state is tested too.
+    A difference is no exception: the result is false, and describes it.
+    """
+    if samples is not None and (data is not None or samples < 1):
+        raise InputError("verify takes either data, or a number of samples from 1 up", "--input or --samples")
+    with connect(model, options) as connection:
+        compiled = connection.compiled
+        if data is None:
+            count, stream = samples or DEFAULT_SAMPLES, True
+            inputs = generated_samples(compiled.inputs, count, seed)
+        else:
+            dataset = open_data(data, compiled.inputs, pictures)
+            count, inputs = len(dataset), dataset.batches(1)
+        return verify_device(connection.device, compiled, counted(inputs, count, "verifying"), stream)

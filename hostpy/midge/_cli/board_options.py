@@ -1,0 +1,38 @@
+"""The options that say where a model runs."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+BOARD_HELP = "A name from `midge boards`, or a folder that holds a board.toml."
+
+compiler_option = click.option(
+    "--compiler",
+    type=click.Choice(["gcc", "clang"]),
+    help="The cross-compiler. The default is arm-none-eabi-gcc if it is on PATH, else the bundled Clang.",
+)
+_BOARD_OPTIONS = (
+    click.option("--board", metavar="BOARD", help=BOARD_HELP),
+    click.option("--port", metavar="PORT", help="Talk to whatever runs on this device or pyserial URL."),
+    click.option("--emulate", is_flag=True, help="Run a real board's firmware in QEMU."),
+    click.option(
+        "--baud", type=click.IntRange(1, 10**9), metavar="RATE", help="The default is the board's, or 115200."
+    ),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0.1, 10**6),
+        metavar="SECONDS",
+        help="The silence to bear, beyond what the work should take. The default is 5.",
+    ),
+    compiler_option,
+)
+
+
+def board_options(command: _Command) -> _Command:
+    """Passes the command the keywords that `BoardOptions` adds to `CompileOptions`."""
+    for option in reversed(_BOARD_OPTIONS):
+        command = option(command)
+    return command
