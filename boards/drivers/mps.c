@@ -39,8 +39,8 @@ static void sleep_until_received(void)
     NVIC_ICPR = NVIC_BIT;
     NVIC_ISER = NVIC_BIT;
     if (!(UART_STATE & STATE_RX_FULL)) {
-        __asm__ volatile("wfi")
-    };
+        __asm__ volatile("wfi");
+    }
     NVIC_ICER = NVIC_BIT;
     __asm__ volatile("dsb\n isb\n cpsie i" ::: "memory");
 }
