@@ -1,0 +1,176 @@
+"""One tester for every variant: on the host under the sanitizers, and on its own core.
+
+@pytest.mark.parametrize("kind", micro.KINDS)
+def test_layers(kind):
+    micro.check_kind("dsp", kind)
+
+def test_every_kernel_is_exercised():
+    assert not micro.unexercised("dsp")
+"""
+
+from contextlib import contextmanager
+from functools import cache
+from unittest import mock
+
+import numpy as np
+
+from midge._base.cpus import INSTRUCTION_SETS
+from midge._compiler import compile_source, unoptimised_program
+from midge._image.compiled import Options
+from midge._kernels import all_kernels, variants
+from midge._optimise import optimise
+from midge._program.layer import Layer
+from midge._program.records import c_name
+from support import layers
+from support.agreement import assert_runtimes_agree
+from support.models import Net
+from support.targets import BOARD_OF, target_for
+
+FIRST_ID = {"v6m": 200, "v7m": 300, "dsp": 400, "helium": 500}
+SEEDS = 10
+
+
+def _finishing(net):
+    return {"activation": net.pick(*layers.ACTIVATIONS), "gain": net.pick(1, 1, 1, 0.01, 8)}
+
+
+def _pointwise(net, dtype):
+    x = layers.picture(net, dtype, net.pick(*layers.CHANNELS, 64, 67))
+    net.conv(x, net.pick(*layers.CHANNELS), (1, 1), stride=net.pick((1, 1), (1, 1), (2, 2)), **_finishing(net))
+
+
+def _conv_3x3(net, dtype):
+    x = layers.picture(net, dtype, net.pick(1, 3, 4, 8, 16, 18))
+    net.conv(x, net.pick(*layers.CHANNELS), stride=net.pick((1, 1), (1, 1), (2, 2)), **_finishing(net))
+
+
+def _depthwise_3x3(net, dtype):
+    x = net.input((1, net.pick(1, 3, 6), net.pick(1, 2, 3, 8, 13), net.pick(*layers.CHANNELS)), dtype)
+    net.depthwise(x, stride=net.pick((1, 1), (2, 2)), **_finishing(net))
+
+
+def _depthwise_1d(net, dtype):
+    taps, axis = net.pick(2, 3, 5, 10, 15), net.pick(1, -1)
+    x = net.input((1, *(taps + net.pick(0, 1, 4, 9), 1)[::axis], net.pick(*layers.CHANNELS)), dtype)
+    net.depthwise(x, (taps, 1)[::axis], padding=net.pick("SAME", "VALID"), **_finishing(net))
+
+
+def _vector_dense(net, dtype):
+    x = net.input((net.pick(1, 1, 1, 2, 3), net.pick(*layers.CHANNELS, 64, 131, 700)), dtype)
+    net.dense(x, net.pick(*layers.CHANNELS), per_channel=net.pick(True, False), **_finishing(net))
+
+
+def _widening_dense(net, dtype):
+    """To int16, as in a recurrent cell."""
+    x = net.input((net.pick(1, 1, 2, 5), net.pick(*layers.CHANNELS)), dtype)
+    y = net.dense(x, net.pick(*layers.CHANNELS), per_channel=net.pick(True, False))
+    y.quant = net.quant(np.int16, y.scale / (net.pick(8, 256) if dtype == np.int8 else 1))
+    y.dtype = np.dtype(np.int16)
+
+
+def _flat_add(net, dtype):
+    shape = (1, net.pick(*layers.CHANNELS, 100))
+    net.add(net.input(shape, dtype), net.input(shape, dtype), activation=net.pick(*layers.ACTIVATIONS))
+
+
+def _global_pool(net, dtype):
+    x = layers.picture(net, dtype)
+    net.pool(x, net.pick("AVERAGE_POOL_2D", "MAX_POOL_2D"), x.shape[1:3], x.shape[1:3])
+
+
+def _on_a_picture(layer):
+    return lambda net, dtype: layer(net, layers.picture(net, dtype))
+
+
+# Each adds one random layer to a net. Add a kind when a variant needs shapes that none of these draws.
+KINDS = {layer.__name__: _on_a_picture(layer) for layer in layers.LAYERS} | {
+    "pointwise": _pointwise,
+    "conv_3x3": _conv_3x3,
+    "depthwise_3x3": _depthwise_3x3,
+    "depthwise_1d": _depthwise_1d,
+    "vector_dense": _vector_dense,
+    "widening_dense": _widening_dense,
+    "flat_add": _flat_add,
+    "global_pool": _global_pool,
+}
+
+
+def cpu_of(isa):
+    return next(cpu for cpu, its_set in INSTRUCTION_SETS.items() if its_set == isa)
+
+
+def kernels_of(isa):
+    return {kernel for number, kernel in all_kernels().items() if 0 <= number - FIRST_ID[isa] < 100}
+
+
+def tuned(layer, isa):
+    """Every variant that is offered for `layer` on that instruction set, and not only the fastest."""
+    portable = len(variants.candidates(layer, variants.PORTABLE))
+    return variants.candidates(layer, isa)[:-portable]
+
+
+@contextmanager
+def _choosing(isa, rank):
+    """Makes the compiler take each layer's variant of that rank, or its slowest."""
+    offers = list(variants._OFFERS)
+
+    def only_one(layer):
+        with mock.patch.object(variants, "_OFFERS", offers):
+            return tuned(layer, isa)[: rank + 1][-1:]
+
+    portable = [(kind, (variants.PORTABLE,), offer) for kind, sets, offer in offers if variants.PORTABLE in sets]
+    with mock.patch.object(variants, "_OFFERS", [*portable, (Layer, (isa,), only_one)]):
+        yield
+
+
+def each_variant(isa, net):
+    """The net compiled with its fastest variants, then with its second fastest, and so on."""
+    source, options = net.source(), Options(cpu=cpu_of(isa))
+    steps = optimise(unoptimised_program(source, options)).steps
+    for rank in range(max((len(tuned(step.layer, isa)) for step in steps), default=0)):
+        with _choosing(isa, rank):
+            compiled = compile_source(source, options)
+        yield compiled
+
+
+def check_compiled(isa, compiled, inputs):
+    """Every layer agrees with the unoptimised program: in NumPy, in the portable twins, and on the core."""
+    assert_runtimes_agree(compiled, inputs)
+    target_for(BOARD_OF[isa]).check(compiled, inputs)
+
+
+def check_net(isa, net, inputs=None):
+    inputs = net.samples(3) if inputs is None else inputs
+    for compiled in each_variant(isa, net):
+        check_compiled(isa, compiled, inputs)
+
+
+@cache
+def _cases(isa, kind, seeds):
+    cases = []
+    for seed in range(seeds):
+        net = Net(seed)
+        KINDS[kind](net, np.int16 if seed % 3 == 2 else np.int8)
+        inputs = net.samples(3)
+        cases += [(seed, compiled, inputs) for compiled in each_variant(isa, net)]
+    return cases
+
+
+def check_kind(isa, kind, seeds=SEEDS):
+    for seed, compiled, inputs in _cases(isa, kind, seeds):
+        try:
+            check_compiled(isa, compiled, inputs)
+        except AssertionError as error:
+            error.add_note(f"{kind}, seed {seed}: {[layer.kernel for layer in compiled.layers]}")
+            raise
+
+
+def check_graph(isa, seed):
+    """A few layers, so that outputs overlap inputs and scratch is reused."""
+    check_net(isa, layers.few_layers(seed, np.int16 if seed % 3 == 2 else np.int8))
+
+
+def unexercised(isa, seeds=SEEDS):
+    """The names of the set's kernels that `check_kind` never runs."""
+    used = {layer.kernel for kind in KINDS for _, compiled, _ in _cases(isa, kind, seeds) for layer in compiled.layers}
+    return sorted({c_name(kernel) for kernel in kernels_of(isa)} - used)
