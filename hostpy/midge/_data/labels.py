@@ -1,12 +1,13 @@
 """Class numbers, from the forms in which users keep them."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from midge._base.arrays import Array
 from midge._base.errors import InputError
-from midge._data.stored import Stored
+from midge._data.stored import Stored, log
 
 LABEL_NAMES = ("labels", "label", "class", "target", "targets", "y")
 
@@ -19,7 +20,20 @@ def labels_from_names(names: Sequence[str]) -> Array:
         numbers = dict(zip(classes, map(int, digits), strict=True))
     else:
         numbers = {name: number for number, name in enumerate(classes)}
+        listed = ", ".join(f"{number} {name!r}" for number, name in enumerate(classes[:20]))
+        log.info(f"the classes are numbered in sorted order: {listed}{', ...' * (len(classes) > 20)}")
+        _warn_of_look_alikes(classes)
     return np.array([numbers[name] for name in names], np.int64)
+
+
+def _warn_of_look_alikes(classes: Sequence[str]) -> None:
+    """One stray spelling would shift the numbers of all later classes."""
+    seen: dict[str, str] = {}
+    for name in classes:
+        letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+        if (other := seen.setdefault(letters, name)) != name:
+            log.warning(f"{other!r} and {name!r} count as two classes; if they are one, spell them alike")
+            return
 
 
 def labels_from_array(stored: Stored, samples: int) -> Array:

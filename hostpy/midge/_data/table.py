@@ -87,13 +87,14 @@ def _is_number(cell: str) -> bool:
 
 
 def _split_header(name: str, rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """The column names, which are the last row without numbers before the first with some."""
+    """The column names, which are the longest row above the numbers: not a title, nor a row of units."""
     header: list[str] = []
     for first in rows:
         numbers = [cell for cell in first[1] if _is_number(cell)]
         if numbers and not first[1][0].startswith("# "):
             break
-        header = first[1][1:] if first[1][0] == "#" else first[1]  # as numpy.savetxt writes it
+        titles = first[1][1:] if first[1][0] == "#" else first[1]  # as numpy.savetxt writes them
+        header = max(header, titles, key=len)
     else:
         raise InputError(f"{name} is empty: it has no row of numbers", "one sample in each row")
     second = list(islice(rows, 1))
@@ -134,8 +135,8 @@ class _Parser:
         expected = self.width + len(self.skipped)
         if len(cells) != expected:
             advice = "one whole sample in each row"
-            if len(cells) == expected + 1:
-                advice += "; if one column is the class or a row number, name it 'label' or 'id' in a header"
+            if len(cells) > expected:
+                advice += ", and no other columns except those that a header calls 'id' (first) and 'label'"
             raise InputError(
                 f"{self.name}, line {line}: {len(cells):,} columns, but {expected:,} are expected, "
                 f"since the model's input has {self.width:,} values",
