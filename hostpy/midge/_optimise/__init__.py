@@ -1,7 +1,11 @@
 """Rewrites of a Program. None changes a byte of any output."""
 
+from midge._optimise.constant_channels import fold_constant_channels
+from midge._optimise.dead_channels import remove_dead_channels
 from midge._program import Program
 
 
 def optimise(program: Program) -> Program:
+    for rewrite in (fold_constant_channels, remove_dead_channels):
+        program = rewrite(program)
     return program
