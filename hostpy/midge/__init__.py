@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from midge._api.export import export
     from midge._api.inspect import inspect
     from midge._api.profile import profile
+    from midge._api.report import report
     from midge._api.run import run
     from midge._api.verify import Verification, verify
 
@@ -31,6 +32,7 @@ __all__ = [
     "export",
     "inspect",
     "profile",
+    "report",
     "run",
     "verify",
 ]

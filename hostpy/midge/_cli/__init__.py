@@ -16,6 +16,7 @@ _COMMANDS = (
     "run",
     "verify",
     "profile",
+    "report",
     "export",
     "build",
     "boards",

@@ -1,0 +1,20 @@
+from typing import Any
+
+import click
+
+import midge
+from midge._base.text import printable
+from midge._cli.board_options import BOARD_HELP
+from midge._cli.options import compile_options, model_argument, refuse_overwriting
+
+
+@click.command("report")
+@model_argument
+@click.option("-o", "--output", required=True, type=click.Path(), help="The HTML file to write.")
+@click.option("--board", metavar="BOARD", help=BOARD_HELP)
+@compile_options
+def command(model: str, output: str, **options: Any) -> None:
+    """Write a page that shows where the RAM, flash and time go."""
+    refuse_overwriting(output, model)
+    midge.report(model, output, **options)
+    click.echo(printable(output))

@@ -1,0 +1,52 @@
+"""Filling in the page's template. Everything is escaped, and the page has no scripts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import jinja2
+
+from midge._base.text import printable
+from midge._image.compiled import Compiled
+from midge._report import arena, shares
+from midge._report.fits import Fit, total_cycles
+
+
+@dataclass(frozen=True)
+class Precision:
+    """SQNR against the float model, in dB."""
+
+    float_model: str
+    samples: int
+    outputs: Sequence[tuple[str, float]]
+    layers: Sequence[tuple[str, str, float]]  # with its operator and name, in the order of the model
+    accuracy: tuple[float, float] | None  # float, quantised
+
+
+def render_page(compiled: Compiled, chosen: Fit | None, others: Sequence[Fit], precision: Precision | None) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("midge._report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"n": "{:,}".format, "text": printable, "percent_of": _percent_of}
+    return environment.get_template("page.html.jinja").render(
+        model=compiled,
+        chosen=chosen,
+        tabled=([chosen] if chosen else []) + [fit for fit in others if fit.board.kind == "hardware"],
+        emulated=[fit for fit in others if fit.board.kind != "hardware"],
+        precision=precision,
+        cycles=total_cycles(compiled),
+        picture=arena.draw_arena(compiled),
+        width=arena.WIDTH,
+        height=arena.HEIGHT,
+        colours=shares.operator_colours(compiled),
+        cycle_shares=shares.cycle_shares(compiled),
+        flash_shares=shares.flash_shares(compiled),
+    )
+
+
+def _percent_of(part: float, whole: float) -> str:
+    return f"{100 * part / whole if whole else 0:.1f}%"
