@@ -55,9 +55,7 @@ def inverted_block(n, x):
 
 
 def tokens(n, x):
-    return n.ReduceMean(
-        n.MatMul(n.Transpose(n.Reshape(x, [1, 4, -1]), perm=[0, 2, 1]), n.random(4, 3)), [1, 2]
-    )
+    return n.ReduceMean(n.MatMul(n.Transpose(n.Reshape(x, [1, 4, -1]), perm=[0, 2, 1]), n.random(4, 3)), [1, 2])
 
 
 def normalised(n, x):

@@ -28,9 +28,7 @@ CASES = {
     **{op: lambda n, x, op=op: getattr(n, op)(x) for op in UNARY.split()},
     **{op: lambda n, x, op=op: getattr(n, op)(positive(n, x)) for op in ("Log", "Sqrt", "Reciprocal")},
     **{
-        f"Reduce{op} {axes}": lambda n, x, op=op, axes=axes: getattr(n, f"Reduce{op}")(
-            x, axes, keepdims=axes == [1]
-        )
+        f"Reduce{op} {axes}": lambda n, x, op=op, axes=axes: getattr(n, f"Reduce{op}")(x, axes, keepdims=axes == [1])
         for op in REDUCTIONS.split()
         for axes in ([1], [-1, 1])
     },
@@ -198,9 +196,7 @@ def test_a_branch_on_a_shape_is_followed(width):
     net = Net()
     x = net.input(1, 3, width)
     branches = {
-        name: helper.make_graph(
-            [helper.make_node(op, [x], [name])], name, [], [onnx.ValueInfoProto(name=name)]
-        )
+        name: helper.make_graph([helper.make_node(op, [x], [name])], name, [], [onnx.ValueInfoProto(name=name)])
         for name, op in (("then_branch", "Tanh"), ("else_branch", "Sigmoid"))
     }
     ops = check(net.model(net.If(net.Equal(net.Shape(x, start=2), [1]), **branches)))

@@ -39,9 +39,7 @@ def open_data(data: Data, ports: Sequence[Port], pictures: str | None = None) ->
         try:
             return _open_path(Path(data), ports, pictures)
         except OSError as error:
-            raise InputError(
-                f"cannot read {printable(str(data))}: {error.strerror}", "check the path"
-            ) from None
+            raise InputError(f"cannot read {printable(str(data))}: {error.strerror}", "check the path") from None
     if isinstance(data, Mapping):
         members = {key: partial(in_memory, f"{key!r} in the data", value) for key, value in data.items()}
         return _open_members("the data", members, ports, pictures)
@@ -139,13 +137,10 @@ def _assemble(
     pairs = list(zip(found, ports, strict=True))
     counts = [count_samples(stored, port) for stored, port in pairs if stored]
     if len(set(counts)) != 1:
-        raise InputError(
-            f"the inputs in {name} have different numbers of samples: {counts}", "as many for each input"
-        )
+        raise InputError(f"the inputs in {name} have different numbers of samples: {counts}", "as many for each input")
     if counts[0] > MAX_SAMPLES:
         raise InputError(f"{name} has {counts[0]:,} samples; the limit is {MAX_SAMPLES:,}", "fewer samples")
     feeds = [
-        Feed(stored, converter(stored, port, pictures, from_pictures)) if stored else None
-        for stored, port in pairs
+        Feed(stored, converter(stored, port, pictures, from_pictures)) if stored else None for stored, port in pairs
     ]
     return Dataset(name, ports, feeds, counts[0], labels)

@@ -59,9 +59,7 @@ def _pixels(file: Path, port: Port) -> Array:
                 raise InputError(f"{name} has over {MAX_PIXELS:,} pixels, the limit", "a smaller picture")
             return _fit(name, ImageOps.exif_transpose(opened), port)
     except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(
-            f"cannot read the picture {name}: {printable(str(error))}", "replace or remove it"
-        ) from None
+        raise InputError(f"cannot read the picture {name}: {printable(str(error))}", "replace or remove it") from None
 
 
 def _fit(name: str, picture: Image.Image, port: Port) -> Array:
@@ -77,8 +75,6 @@ def _fit(name: str, picture: Image.Image, port: Port) -> Array:
                 f"pictures of exactly {prod(port.shape):,} values, or an .npy file",
             )
         return np.asarray(picture.convert(_MODES[channels]))
-    resized = picture.convert(_MODES[layout.channels]).resize(
-        (layout.width, layout.height), Image.Resampling.BILINEAR
-    )
+    resized = picture.convert(_MODES[layout.channels]).resize((layout.width, layout.height), Image.Resampling.BILINEAR)
     pixels = np.asarray(resized).reshape(layout.height, layout.width, layout.channels)
     return pixels.transpose(2, 0, 1) if layout.channels_first else pixels

@@ -105,9 +105,7 @@ def _split_header(name: str, rows: Iterator[Row]) -> tuple[list[str], Iterator[R
             log.warning(f"{name}, line {first[0]}: 0, 1, 2... is read as the header")
             return first[1], chain(second, rows)
         if len(numbers) > 2:
-            log.warning(
-                f"{name}, line {first[0]}: 0, 1, 2... is read as a sample; remove it if it is a header"
-            )
+            log.warning(f"{name}, line {first[0]}: 0, 1, 2... is read as a sample; remove it if it is a header")
     return header, chain([first], second, rows)
 
 

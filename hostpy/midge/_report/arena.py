@@ -19,6 +19,7 @@ class Box:
     width: float
     height: float
     caption: str  # empty if it would not fit
+    caption_x: float
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,10 @@ def draw_arena(compiled: Compiled) -> ArenaPicture:
     for block in blocks:
         width, height = (block.last - block.first + 1) * column, block.size * per_byte
         caption = f"{block.size:,}"
-        has_room = height >= _LINE_HEIGHT and width >= (len(caption) + 1) * _CHARACTER_WIDTH
+        room = max((len(caption) + 1) * _CHARACTER_WIDTH, column)  # over the layer that writes the block
+        caption = caption if height >= _LINE_HEIGHT and width >= room else ""
         x, y = block.first * column, HEIGHT - block.offset * per_byte - height
-        boxes.append(Box(block, _role(compiled, block), x, y, width, height, caption if has_room else ""))
+        boxes.append(Box(block, _role(compiled, block), x, y, width, height, caption, x + room / 2))
     return ArenaPicture(
         boxes,
         column,

@@ -52,9 +52,7 @@ class Builder:
         check_shape(shape)
         require(prod(shape), f"its result of shape {shape} is empty")
         if len(self.nodes) >= MAX_LAYERS:
-            raise InputError(
-                f"the model unrolls into over {MAX_LAYERS:,} layers, the limit", "shorter sequences"
-            )
+            raise InputError(f"the model unrolls into over {MAX_LAYERS:,} layers, the limit", "shorter sequences")
         output = Tensor(self._name(self.scope), dtype or inputs[0].dtype, shape)
         self._positions[output] = len(self.nodes)
         self.nodes.append(Node(op, list(inputs), [output], options))

@@ -25,9 +25,7 @@ def select(x: Value, ranges: dict[int, range]) -> Value:
     if 0 in shape:
         return x.constant(np.zeros(shape, x.dtype))
     require(
-        all(
-            0 <= end < size for pick, size in zip(picks, x.shape, strict=True) for end in (pick[0], pick[-1])
-        ),
+        all(0 <= end < size for pick, size in zip(picks, x.shape, strict=True) for end in (pick[0], pick[-1])),
         f"an index lies outside the shape {x.shape}",
     )
     if x.data is not None:
@@ -130,9 +128,7 @@ def gather(x: Value, axis: int, indices: Value) -> Value:
     order = x.order()
     tensor, slot = x.arranged(order), order.index(axis)
     shape = _resized(tensor.shape, slot, indices.size)
-    return x.result(
-        x.builder.emit("GATHER", [tensor, indices.plain()], shape, axis=slot, batch_dims=0), order
-    )
+    return x.result(x.builder.emit("GATHER", [tensor, indices.plain()], shape, axis=slot, batch_dims=0), order)
 
 
 def pad(x: Value, pads: Pads, mode: str = "constant", fill: float = 0.0) -> Value:
@@ -148,15 +144,11 @@ def pad(x: Value, pads: Pads, mode: str = "constant", fill: float = 0.0) -> Valu
             size = x.shape[axis]
             indices = np.arange(-before, size + after)
             indices = indices.clip(0, size - 1) if mode == "edge" else indices % size
-            x = concatenate(
-                [take(x, axis, part) for part in np.split(indices, [before, before + size])], axis
-            )
+            x = concatenate([take(x, axis, part) for part in np.split(indices, [before, before + size])], axis)
         return x
     if x.data is not None:
         mirror = mode == "reflect"
-        return x.constant(
-            np.pad(x.data, pads, "reflect") if mirror else np.pad(x.data, pads, constant_values=fill)
-        )
+        return x.constant(np.pad(x.data, pads, "reflect") if mirror else np.pad(x.data, pads, constant_values=fill))
     order, builder = x.order(), x.builder
     tensor, stored = x.arranged(order), [(0, 0) if axis is None else pads[axis] for axis in order]
     shape = tuple(size + sum(pair) for size, pair in zip(tensor.shape, stored, strict=True))

@@ -39,9 +39,7 @@ def read(source: Source, channels_last: bool) -> Graph:
 class _Reader:
     def __init__(self, name: str, model: onnx.ModelProto) -> None:
         self.name, self.graph = name, model.graph
-        self.opset = max(
-            (entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=0
-        )
+        self.opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=0)
         self.builder = Builder()
         self.notes: list[str] = []
         self.missing: Counter[str] = Counter()
@@ -123,9 +121,7 @@ class _Reader:
         self._note_changes("output", port, tensor, value.shape)
         return tensor
 
-    def _note_changes(
-        self, role: str, port: onnx.ValueInfoProto, tensor: Tensor, shape: Sequence[int]
-    ) -> None:
+    def _note_changes(self, role: str, port: onnx.ValueInfoProto, tensor: Tensor, shape: Sequence[int]) -> None:
         subject, kinds = f"the {role} {port.name!r}", onnx.TensorProto
         if port.type.tensor_type.elem_type in (kinds.INT64, kinds.DOUBLE, kinds.FLOAT16, kinds.BFLOAT16):
             self.notes.append(f"{subject} becomes {tensor.dtype}")

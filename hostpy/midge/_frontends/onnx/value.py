@@ -141,9 +141,7 @@ class Value:
         """A tensor that holds the elements with their axes in `order`."""
         if self.narrow:
             shape = self.shape_in(order)
-            return self.builder.emit(
-                "BROADCAST_TO", [self.narrow.arranged(order), self.builder.integers(shape)], shape
-            )
+            return self.builder.emit("BROADCAST_TO", [self.narrow.arranged(order), self.builder.integers(shape)], shape)
         own = self.order()
         is_whole = self.data is None and self.lies_in(own) and self.shape_in(own) == self.tensor.shape
         if is_whole and len(own) == len(order) and not self.lies_in(order):  # no reshape is needed

@@ -52,9 +52,7 @@ def _elu(call: Call) -> Value:
 
 @translates("Selu")
 def _selu(call: Call) -> Value:
-    return multiply(
-        _leaky(apply("ELU", call.x), call.get("alpha", 1.67326324)), call.get("gamma", 1.05070099)
-    )
+    return multiply(_leaky(apply("ELU", call.x), call.get("alpha", 1.67326324)), call.get("gamma", 1.05070099))
 
 
 @translates("Celu")

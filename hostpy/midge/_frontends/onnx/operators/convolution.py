@@ -25,9 +25,7 @@ from midge._graph import Tensor
 
 def _filters(call: Call) -> Array:
     weights = call.constant(1, "weights")
-    require(
-        weights.ndim == call.x.rank and weights.size, f"its weights {weights.shape} do not suit its input"
-    )
+    require(weights.ndim == call.x.rank and weights.size, f"its weights {weights.shape} do not suit its input")
     return np.asarray(weights if weights.ndim == 4 else weights[:, :, None], FLOAT32)
 
 
@@ -86,8 +84,7 @@ def _conv_transpose(call: Call) -> Value:
         for w, crop in zip(windows, crops, strict=True)
     ]
     sizes = [
-        w.size * w.stride if is_same else (w.size - 1) * w.stride + span
-        for w, span in zip(windows, spans, strict=True)
+        w.size * w.stride if is_same else (w.size - 1) * w.stride + span for w, span in zip(windows, spans, strict=True)
     ]
     weights = _plain_filters(filters, groups, windows, spans)
     shape, builder = (x.shape[0], *sizes, len(weights)), call.builder

@@ -134,8 +134,7 @@ def _is_nan(call: Call) -> Value:
 def _may_be_infinite(call: Call, logits: Tensor) -> bool:
     node = call.builder.producer(logits, "ADD", "SELECT_V2")
     return node is not None and any(
-        call.builder.producer(operand, "SELECT_V2")
-        or (operand.data is not None and np.isinf(operand.data).any())
+        call.builder.producer(operand, "SELECT_V2") or (operand.data is not None and np.isinf(operand.data).any())
         for operand in node.operands
     )
 
@@ -149,9 +148,7 @@ def _where(call: Call) -> Value:
     if condition.data.all() or not condition.data.any():
         return expand(chosen if condition.data.all() else other, shape)
     # A constant mask and fill are plain arithmetic, which quantises.
-    kept, x, fill = (
-        (~condition.data, other, chosen) if other.data is None else (condition.data, chosen, other)
-    )
+    kept, x, fill = (~condition.data, other, chosen) if other.data is None else (condition.data, chosen, other)
     if fill.data is None or fill.size > 1 or x.dtype.kind != "f":
         return apply("SELECT_V2", condition, chosen, other)
     vanishes = fill.data.item() <= MASKED * 2**16  # so far down that adding x does not change it

@@ -62,9 +62,7 @@ def _gather_nd(call: Call) -> Value:
     coordinates = np.moveaxis(call.constant(1, "indices"), -1, 0)
     if coordinates.shape[1:] and len(coordinates.shape[1:]) == depth:
         # A grid, as x[:, :, rows[:, None], columns] gives, is taken an axis at a time to keep the layout.
-        lines = [
-            np.moveaxis(c, axis, 0).reshape(c.shape[axis], -1)[:, 0] for axis, c in enumerate(coordinates)
-        ]
+        lines = [np.moveaxis(c, axis, 0).reshape(c.shape[axis], -1)[:, 0] for axis, c in enumerate(coordinates)]
         if np.array_equal(np.meshgrid(*lines, indexing="ij"), coordinates):
             for axis, line in enumerate(lines):
                 x = take(x, axis, line)

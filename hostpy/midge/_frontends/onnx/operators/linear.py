@@ -22,9 +22,7 @@ def _matmul(call: Call) -> Value:
 def _gemm(call: Call) -> Value:
     a, b = call.x, call.input(1)
     require(a.rank == b.rank == 2, f"{a.shape} and {b.shape} are not both matrices")
-    product = matmul(
-        transposed(a) if call.get("transA", 0) else a, transposed(b) if call.get("transB", 0) else b
-    )
+    product = matmul(transposed(a) if call.get("transA", 0) else a, transposed(b) if call.get("transB", 0) else b)
     bias = multiply(call.optional(2) or a.constant(0.0), call.get("beta", 1.0))
     return add(multiply(product, call.get("alpha", 1.0)), bias)
 

@@ -88,8 +88,7 @@ def _cells(call: Call, directions: int) -> list[Cell]:
     biases = call.optional_constant(3, "a bias")
     biases = np.zeros((directions, 2 * rows), FLOAT32) if biases is None else biases
     require(
-        weights.shape[:-1] == recurrent.shape[:-1] == (directions, rows)
-        and biases.shape == (directions, 2 * rows),
+        weights.shape[:-1] == recurrent.shape[:-1] == (directions, rows) and biases.shape == (directions, 2 * rows),
         f"its weights {weights.shape} and {recurrent.shape} and bias {biases.shape} do not match",
     )
     supported("clip" not in call.attributes and not call.get("input_forget", 0), "clip or input_forget")
