@@ -11,6 +11,9 @@ extern const midge_kernel midge_add_s8_kernel;
 extern const midge_kernel midge_add_s16_kernel;
 extern const midge_kernel midge_softmax_s8_kernel;
 extern const midge_kernel midge_copy_kernel;
+extern const midge_kernel midge_strided_copy_kernel;
+extern const midge_kernel midge_padded_copy_kernel;
+extern const midge_kernel midge_gather_kernel;
 
 const midge_kernel *const midge_all_kernels[] = {
     &midge_conv_s8_kernel,
@@ -23,5 +26,8 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_add_s16_kernel,
     &midge_softmax_s8_kernel,
     &midge_copy_kernel,
+    &midge_strided_copy_kernel,
+    &midge_padded_copy_kernel,
+    &midge_gather_kernel,
     NULL,
 };

@@ -8,6 +8,7 @@ from midge._graph import Graph, Node, Tensor
 from midge._lowering.evaluate import evaluate
 from midge._lowering.gaps import Gaps
 from midge._operators.builder import Builder
+from midge._operators.generate import SHAPE_READERS
 from midge._operators.registry import check_size, infer_shapes, lower_node
 
 
@@ -34,7 +35,7 @@ def prepare(graph: Graph) -> Graph:
 def _settle(node: Node) -> bool:
     """Infer the node's shapes, and fold it if its inputs are constant. Returns whether it was folded."""
     infer_shapes(node)
-    if any(tensor.data is None or tensor.is_state for tensor in node.operands):
+    if node.op not in SHAPE_READERS and any(tensor.data is None or tensor.is_state for tensor in node.operands):
         return False
     for tensor, values in zip(node.outputs, evaluate(node, {}), strict=True):
         tensor.data = values[0]

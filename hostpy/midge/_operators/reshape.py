@@ -2,20 +2,19 @@
 
 from math import prod
 
-from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shape
+from midge._base.arrays import Shape
 from midge._graph import Node
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require, same_type
+from midge._operators.checks import require, same_type
+from midge._operators.moving import ANY_TYPE, axis_within, integers
 from midge._operators.registry import lowering, shape_rule
-
-ANY_TYPE = (INT8, INT16, FLOAT32, INT32, BOOL, UINT8, FLOAT16, INT64)
 
 
 @shape_rule("RESHAPE")
 def reshape_shape(node: Node) -> Shape:
     x, target = node.input(), node.optional(1)
     if target is not None and len(target.shape) == 1:
-        wanted = constant_of(target, "a shape").tolist()
+        wanted = integers(target, "a shape")
     else:
         wanted = list(node.options.get("new_shape") or node.output.shape)
     if wanted == [0] and x.size == 1:  # how old converters wrote a scalar
@@ -26,7 +25,23 @@ def reshape_shape(node: Node) -> Shape:
     return tuple(wanted)
 
 
-@lowering("RESHAPE", types=ANY_TYPE)
+@shape_rule("SQUEEZE")
+def squeeze_shape(node: Node) -> Shape:
+    shape = node.input().shape
+    named = {axis_within(axis, len(shape)) for axis in node.options.get("squeeze_dims", ())}
+    require(all(shape[axis] == 1 for axis in named), f"it removes an axis of {list(shape)} whose size is not 1")
+    return tuple(size for axis, size in enumerate(shape) if size != 1 or (named and axis not in named))
+
+
+@shape_rule("EXPAND_DIMS")
+def expand_dims_shape(node: Node) -> Shape:
+    shape = node.input().shape
+    (axis,) = integers(node.input(1), "an axis")
+    axis = axis_within(axis, len(shape) + 1)
+    return (*shape[:axis], 1, *shape[axis:])
+
+
+@lowering("RESHAPE", "SQUEEZE", "EXPAND_DIMS", types=ANY_TYPE)
 def lower_reshape(node: Node, builder: Builder) -> None:
     same_type(node.input(), node.output)
     builder.alias(node.output, builder.span(node.input()))
