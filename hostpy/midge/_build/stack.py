@@ -17,6 +17,8 @@ from midge._build.thumb import split_instructions
 
 _EXCEPTION_FRAME = 32 + 4  # with its padding
 _FPU_FRAME = 72
+_LLD_PADDING = b"\xd4\xd4"  # would read as a branch into the function before
+_NO_CALL_TABLES = ("image", "vectors")
 _CONDITION = "(?:eq|ne|cs|hs|cc|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?"
 _BRANCH = re.compile(rf"(?:bl?{_CONDITION}(?:\.w)? |cbn?z \w+, )#(\w+)")
 _POINTER_CALL = re.compile(rf"blx{_CONDITION} \w+|bx{_CONDITION} (?!lr)\w+")
@@ -51,11 +53,11 @@ class _Program:
     def __init__(self, elf: Elf) -> None:
         self._elf = elf
         self._starts = sorted({symbol.address for symbol in elf.symbols if symbol.kind == "STT_FUNC"})
-        self._tables = [s for s in elf.symbols if s.kind == "STT_OBJECT" and not s.name.endswith("image")]
+        self._tables = [s for s in elf.symbols if s.kind == "STT_OBJECT" and s.name not in _NO_CALL_TABLES]
         self.functions = {start: _Function() for start in self._starts}
         self._depths: dict[tuple[int, frozenset[int]], int] = {}
         self._read_code()
-        self._taken = {start: self._pointers(f.constants) for start, f in self.functions.items()}
+        self._taken = {start: self._pointers(self._constants(f)) for start, f in self.functions.items()}
 
     def depth(self, start: int, takers: frozenset[int] = frozenset()) -> int:
         """The deepest stack from this function on, below callers that took functions' addresses."""
@@ -77,6 +79,11 @@ class _Program:
         offset = address - self._elf.origin
         return int.from_bytes(self._elf.flash[offset : offset + 4], "little") if offset >= 0 else 0
 
+    def _constants(self, function: _Function) -> set[int]:
+        """With those of the leaves that it calls, which may choose a function for it."""
+        callees = (self.functions[start] for start in function.callees)
+        return function.constants.union(*(f.constants for f in callees if not f.callees and not f.calls_pointer))
+
     def _pointers(self, constants: set[int]) -> set[int]:
         """The functions that these constants point to, directly or through tables."""
         seen, pending = set(constants), list(constants)
@@ -97,6 +104,8 @@ class _Program:
             if mark.name.startswith("$t"):
                 code = self._elf.flash[mark.address - self._elf.origin : following.address - self._elf.origin]
                 for offset, encoding in split_instructions(code):
+                    if encoding == _LLD_PADDING:
+                        continue
                     for address, _, mnemonic, operands in decoder.disasm_lite(encoding, mark.address + offset):
                         yield address, f"{mnemonic} {operands}"
 

@@ -41,6 +41,7 @@ class QemuPort(protocol_socket.Serial):  # type: ignore[misc]
     """QEMU connects to sockets of ours, so there is no free port to guess and none left open to others."""
 
     def __init__(self, board: Board, machine: Qemu, elf: Elf, count_instructions: bool = False) -> None:
+        self.is_open = False
         self._process: subprocess.Popen[bytes] | None = None
         self._debugger: GdbStub | None = None
         self._elf = elf

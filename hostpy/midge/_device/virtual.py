@@ -17,6 +17,7 @@ _NOMINAL_BAUD = 10_000_000  # only scales how long a link waits before it sends 
 
 class VirtualPort(serial.SerialBase):  # type: ignore[misc]
     def __init__(self, board: Board, flash: bytes, count_instructions: bool = False) -> None:
+        self.is_open = False
         self._to_board, self._to_host = bytearray(), bytearray()
         self._changed = threading.Condition()
         self._address = 0
@@ -31,9 +32,10 @@ class VirtualPort(serial.SerialBase):  # type: ignore[misc]
         self._core.start()
 
     def close(self) -> None:
-        self.is_open = False
-        self.reset_board()
-        self._core.stop()
+        if self.is_open:  # the garbage collector closes again, after Unicorn has been freed
+            self.is_open = False
+            self.reset_board()
+            self._core.stop()
 
     def reset_board(self) -> None:
         with self._changed:
