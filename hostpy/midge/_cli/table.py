@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from midge._base.text import printable
-
-_MAX_CELL = 48
+from midge._base.text import printable, shortened
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str | int]]) -> None:
@@ -23,5 +21,4 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str | int]]) ->
 
 
 def _cell(value: str | int) -> str:
-    text = f"{value:,}" if isinstance(value, int) else printable(value)
-    return text if len(text) <= _MAX_CELL else "..." + text[3 - _MAX_CELL :]
+    return f"{value:,}" if isinstance(value, int) else shortened(printable(value))

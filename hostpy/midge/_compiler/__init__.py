@@ -4,8 +4,7 @@ from midge._base.cpus import instruction_set
 from midge._base.errors import InputError
 from midge._base.limits import MAX_ARENA_BYTES
 from midge._base.source import Source
-from midge._compiler.externals import separate_externals
-from midge._compiler.fit import fit
+from midge._fit import fit
 from midge._frontends import read_graph
 from midge._image.compiled import Compiled, Options
 from midge._image.pack import pack_image
@@ -22,8 +21,7 @@ def unoptimised_program(source: Source, options: Options) -> Program:
 
 def compile_source(source: Source, options: Options) -> Compiled:
     instruction_set(options.cpu)  # refuses an unknown core before the work
-    program, external = separate_externals(optimise(unoptimised_program(source, options)), options)
-    program, plan = fit(program, options, set(external))
+    program, plan, external = fit(optimise(unoptimised_program(source, options)), options)
     if plan.arena_bytes > MAX_ARENA_BYTES:
         raise InputError(
             f"{source.name} needs {plan.arena_bytes:,} bytes of arena; the limit is {MAX_ARENA_BYTES:,}",

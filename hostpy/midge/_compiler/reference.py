@@ -23,8 +23,8 @@ class ReferenceRun:
             return None
         if result.channels is not None:
             whole = whole[..., list(result.channels)]
-        if len(result.shape) > 1:
-            whole = whole[:, :, result.first_row : result.first_row + result.shape[1]]
+        if result.shape:
+            whole = whole.take(result.first_row + np.arange(result.shape[result.row_axis]), result.row_axis + 1)
         return whole
 
 

@@ -55,8 +55,9 @@ class Result(Placed):
     """What can be read right after a layer: all or part of the tensor `key` of the unoptimised program."""
 
     key: str = ""
-    first_row: int = 0  # along axis 1, when the layer computes a band of rows
+    first_row: int = 0  # along `row_axis`, when the layer computes a band of rows
     channels: tuple[int, ...] | None = None  # of the last axis, when dead ones were removed
+    row_axis: int = 0
 
 
 @dataclass(frozen=True)

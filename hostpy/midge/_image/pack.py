@@ -117,7 +117,8 @@ def _port(terminal: Terminal, refs: _Refs) -> Port:
 
 def _describe(step: Step, refs: _Refs, constant_bytes: int) -> LayerInfo:
     results = tuple(
-        Result(x.name, x.dtype.name, x.shape, refs.of(x.span), x.key, x.first_row, x.channels) for x in step.results
+        Result(x.name, x.dtype.name, x.shape, refs.of(x.span), x.key, x.first_row, x.channels, x.row_axis)
+        for x in step.results
     )
     layer = step.layer
     return LayerInfo(

@@ -1,5 +1,6 @@
 """When each buffer of the arena is in use, and which pairs may overlap while both are."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -84,7 +85,7 @@ def overlaps(program: Program, lives: list[Lifetime]) -> list[Overlap]:
             for later in piecewise
             if earlier.first < later.first < earlier.last < min(later.last, len(layers))
         ]
-    found = [Overlap(earlier, later, aligned(_lead(earlier, later, layers))) for earlier, later in pairs]
+    found = [Overlap(earlier, later, aligned(lead(earlier, later, layers))) for earlier, later in pairs]
     return [overlap for overlap in found if overlap.saving > 0]
 
 
@@ -93,9 +94,9 @@ def _is_piecewise(life: Lifetime, layers: list[Layer]) -> bool:
     return sum(span.buffer is life.buffer and span.size < life.buffer.size for span in spans) > 1
 
 
-def _lead(earlier: Lifetime, later: Lifetime, layers: list[Layer]) -> int:
+def lead(earlier: Lifetime, later: Lifetime, layers: Sequence[Layer] | Mapping[int, Layer]) -> int:
     """How far below `earlier` must `later` start, so that no write lands on a byte that is still needed."""
-    lead, needed = 0, earlier.buffer.size
+    distance, needed = 0, earlier.buffer.size
     for index in sorted({*earlier.steps, *later.steps}, reverse=True):
         if not later.first <= index <= earlier.last:
             continue
@@ -105,10 +106,10 @@ def _lead(earlier: Lifetime, later: Lifetime, layers: list[Layer]) -> int:
         sources = [span for span in layer.reads if span.buffer is earlier.buffer]
         for target in (span for span in layer.writes if span.buffer is later.buffer):
             if needed < earlier.buffer.size:
-                lead = max(lead, target.end - needed)
+                distance = max(distance, target.end - needed)
             for source in sources:
                 sweep = layer.sweep(source) if len(layer.writes) == 1 else None
                 ahead = target.size if sweep is None else int(np.max(sweep.written - sweep.needed))
-                lead = max(lead, target.offset + ahead - source.offset)
+                distance = max(distance, target.offset + ahead - source.offset)
         needed = min([needed, *(span.offset for span in sources)])
-    return lead
+    return distance

@@ -17,7 +17,8 @@ class Value:
     span: Span
     dtype: DType
     shape: Shape
-    first_row: int = 0  # along axis 1 of the whole tensor
+    first_row: int = 0  # of the whole tensor, along `row_axis`
+    row_axis: int = 0
     channels: tuple[int, ...] | None = None  # the indices that remain of its last axis
 
 

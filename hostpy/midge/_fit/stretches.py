@@ -1,0 +1,102 @@
+"""The ways to run each stretch of a program, with an estimate of the memory and the time that each takes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from midge._fit.bands import Group, rows_agree
+from midge._fit.rows import row_wise
+from midge._kernels.variants import candidates
+from midge._optimise.uses import Uses
+from midge._plan.lifetimes import Lifetime, Overlap, lead
+from midge._plan.packing import demand
+from midge._program import Program, Step
+from midge._program.layer import Kernel
+from midge._program.memory import Span, aligned
+
+_MAX_GROUP = 12  # layers
+_BAND_COUNTS = (4, 12)  # besides bands of one and of two rows
+_MAX_BANDS = 256  # for one layer; each takes a record in flash
+_CYCLES_PER_BAND = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The steps from `first` on, one for each of `kernels`: a single one, or a group in bands."""
+
+    first: int
+    kernels: tuple[Kernel, ...]
+    arena_bytes: int
+    cycles: int
+    group: Group | None = None
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.kernels)
+
+
+class Stretches:
+    def __init__(self, program: Program, lives: list[Lifetime], state_bytes: int, instruction_set: str) -> None:
+        self._steps, self._instruction_set = program.steps, instruction_set
+        self._lives = {life.buffer: life for life in lives}
+        self._live_bytes = (demand(lives, [], len(self._steps))[1:] + state_bytes).tolist()
+        self._uses = Uses(program)
+        wholes = {buffer: self._uses.producer(Span.whole(buffer)) for buffer in list(self._uses.writers)}
+        self._row_wise = row_wise(self._steps, {buffer: i for buffer, i in wholes.items() if i is not None})
+        self.kernels = [candidates(step.layer, instruction_set) for step in self._steps]
+
+    def starting_at(self, first: int) -> list[Stretch]:
+        return [*(self._single(first, kernel) for kernel in self.kernels[first]), *self._groups(first)]
+
+    def steps_of(self, stretch: Stretch) -> list[Step]:
+        if stretch.group is None:
+            return [replace(self._steps[stretch.first], layer=stretch.kernels[0])]
+        chosen = dict(zip(stretch.group.layers, stretch.kernels, strict=True))
+        scratch = max(kernel.scratch_bytes for kernel in stretch.kernels)
+        steps = []
+        for layer, step in stretch.group.steps():
+            lean = [x for x in candidates(step.layer, self._instruction_set) if x.scratch_bytes <= scratch]
+            alike = [x for x in lean if layer and type(x) is type(chosen[layer])]  # and so shares its constants
+            steps.append(replace(step, layer=(alike or lean)[0]))
+        return steps
+
+    def _single(self, index: int, kernel: Kernel) -> Stretch:
+        sources = [self._lives[span.buffer] for span in kernel.reads if span.buffer in self._lives]
+        targets = [self._lives[span.buffer] for span in kernel.writes if span.buffer in self._lives]
+        savings = [
+            Overlap(source, target, aligned(lead(source, target, {index: kernel}))).saving
+            for source in sources
+            for target in targets
+            if source.first < source.last == index == target.first
+        ]
+        arena_bytes = self._live_bytes[index] + aligned(kernel.scratch_bytes) - max([0, *savings])
+        return Stretch(index, (kernel,), arena_bytes, kernel.estimated_cycles())
+
+    def _groups(self, first: int) -> Iterator[Stretch]:
+        run = [layer for layer in takewhile(bool, self._row_wise[first : first + _MAX_GROUP]) if layer]
+        for count in range(2, len(run) + 1):
+            layers, end = run[:count], first + count
+            if not rows_agree(layers):
+                return
+            outputs = [layer.output for layer in layers]
+            kept = {x for x in outputs if x in self._uses.terminals or max(self._uses.readers[x], default=0) >= end}
+            if len(kept) == count:
+                continue
+            tallest = max(layer.out_rows for layer in layers)
+            heights = {1, 2, *(tallest // bands for bands in _BAND_COUNTS), -(-tallest // _MAX_BANDS)}
+            for height in sorted(h for h in heights if h * _MAX_BANDS >= tallest and h < tallest):
+                yield from self._banded(first, Group(layers, kept, height))
+
+    def _banded(self, first: int, group: Group) -> Iterator[Stretch]:
+        """One for each amount of scratch."""
+        end = first + len(group.layers)
+        inputs = [self._lives[x] for layer in group.layers for x in layer.inputs if x in self._lives]
+        shared = max([0, *(group.shared_bytes(x.buffer) for x in inputs if x.first < first and x.last < end)])
+        first_output = self._lives.get(group.layers[0].output)
+        buffers = self._live_bytes[first] - (first_output.size if first_output else 0) + group.buffer_bytes - shared
+        overhead = _CYCLES_PER_BAND * len(group.bands) + group.moved_bytes
+        offered = self.kernels[first:end]
+        for scratch in sorted({kernel.scratch_bytes for kernels in offered for kernel in kernels}):
+            kernels = tuple(next(x for x in each if x.scratch_bytes <= scratch) for each in offered)
+            cycles = overhead + sum(kernel.estimated_cycles() for kernel in kernels)
+            yield Stretch(first, kernels, buffers + aligned(max(x.scratch_bytes for x in kernels)), cycles, group)
