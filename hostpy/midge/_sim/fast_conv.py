@@ -1,0 +1,91 @@
+"""Integer convolution arranged for NumPy's speed. `Conv.execute` is the plain form that it must equal."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from midge._base.arrays import Array
+from midge._base.fixedpoint import reduce_multiplier
+from midge._kernels.conv import Conv
+from midge._program.memory import Memory
+
+_FLOAT32_EXACT = 1 << 24
+_LONG_ROW = 512  # NumPy is slow on short inner loops, so per-channel values are repeated to about this length
+
+
+def suits(conv: Conv) -> bool:
+    """Whether no step of the rescale wraps, so that all of them fold into one multiply, add and shift."""
+    reach = np.abs(conv.sum_range).max(axis=0)
+    shifts = conv.rescale.shifts
+    if conv.rescale.wide:
+        return bool(shifts.max() <= 14 and reach.max() < 1 << 46)
+    return not np.any(reach >> (30 - np.maximum(shifts, 0)))
+
+
+class FastConv:
+    def __init__(self, conv: Conv) -> None:
+        self._conv, window = conv, conv.window
+        reach = -np.iinfo(conv.input_type).min * np.abs(conv.filters).sum(axis=1).max()
+        self._float = np.float32 if reach <= _FLOAT32_EXACT else np.float64  # every partial sum is exact in it
+        self._multiplier = conv.out_channels // conv.groups
+        if conv.is_depthwise:
+            taps = conv.filters.T.reshape(window.height, window.width, 1, -1).astype(self._float)
+            self._weights = np.ascontiguousarray(taps.repeat(window.out_width, axis=2))
+        else:
+            grouped = conv.filters.reshape(conv.groups, self._multiplier, -1)
+            self._weights = np.ascontiguousarray(grouped.swapaxes(1, 2), self._float)
+
+        pixels = window.out_pixels
+        repeats = max(n for n in range(1, _LONG_ROW // conv.out_channels + 2) if pixels % n == 0)
+        self._factors, self._offsets, self._shifts, self._tie_steps = (np.tile(x, repeats) for x in _folded(conv))
+        self._halves = 1 << (self._shifts - 1)  # `scaled` is below this just when the first rounding is negative
+        self._has_negative_ties = self._tie_steps.any() and conv.rescale.low < conv.rescale.zero
+
+    def execute(self, memory: Memory) -> None:
+        conv, rescale = self._conv, self._conv.rescale
+        x = memory.read(conv.input, conv.input_type, *conv.window.in_shape, conv.in_channels)
+        products = self._depthwise(x) if conv.is_depthwise else self._matrix_product(x)
+        scaled = products.reshape(len(x), -1, len(self._factors)).astype(np.int64)
+        scaled *= self._factors
+        scaled += self._offsets
+        if self._has_negative_ties:
+            scaled -= (scaled < self._halves) * self._tie_steps
+        scaled >>= self._shifts
+        np.clip(scaled, rescale.low - rescale.zero, rescale.high - rescale.zero, out=scaled)
+        outputs = scaled.astype(conv.output_type)
+        outputs += conv.output_type.type(rescale.zero)  # wraps back into range
+        memory.write(conv.output, outputs)
+
+    def _patches(self, x: Array) -> Array:
+        """A float view [samples, batches, out_height, out_width, channels, height, width]."""
+        w = self._conv.window
+        height, width = w.pad_top + w.in_height + w.pad_bottom, w.pad_left + w.in_width + w.pad_right
+        padded = np.full((*x.shape[:2], height, width, x.shape[-1]), self._conv.input_zero, self._float)
+        padded[:, :, w.pad_top : w.pad_top + w.in_height, w.pad_left : w.pad_left + w.in_width] = x
+        reach = (w.height - 1) * w.dilation_y + 1, (w.width - 1) * w.dilation_x + 1
+        views = sliding_window_view(padded, reach, axis=(2, 3))[..., :: w.dilation_y, :: w.dilation_x]
+        return views[:, :, :: w.stride_y, :: w.stride_x][:, :, : w.out_height, : w.out_width]
+
+    def _depthwise(self, x: Array) -> Array:
+        patches = self._patches(x.repeat(self._multiplier, axis=-1) if self._multiplier > 1 else x)
+        return np.asarray(np.einsum("sbyxcij,ijxc->sbyxc", patches, self._weights))
+
+    def _matrix_product(self, x: Array) -> Array:
+        groups, depth, _ = self._weights.shape
+        if self._conv.window.is_pointwise:
+            rows = x.astype(self._float)
+        else:
+            patches = self._patches(x)
+            rows = np.moveaxis(patches.reshape(*patches.shape[:4], groups, -1, *patches.shape[-2:]), -3, -1)
+        return np.asarray((rows.reshape(-1, groups, depth).swapaxes(0, 1) @ self._weights).swapaxes(0, 1))
+
+
+def _folded(conv: Conv) -> tuple[Array, Array, Array, Array]:
+    """For each channel: out - zero = (products * factor + offset - tie_step if the sum is negative) >> shift."""
+    rescale = conv.rescale
+    if rescale.wide:
+        factors, shifts = reduce_multiplier(rescale.multipliers), 15 - rescale.shifts
+        return factors, conv.folded_bias * factors + (1 << (shifts - 1)), shifts, np.zeros_like(shifts)
+    shifts = 31 - rescale.shifts
+    twice = rescale.shifts < 0
+    rounding = (1 << (shifts - 1)) + twice * (1 << 30)
+    return rescale.multipliers, conv.folded_bias * rescale.multipliers + rounding, shifts, twice * (1 << 31)
