@@ -101,6 +101,13 @@ CASES = {
         n.Mul(n.Cast(n.Range(n.Constant(value_int=7), 0, -3), to=FLOAT), n.ConstantOfShape([1], value=TWO)),
     ),
     "a table filled in": lambda n, x: n.Add(x, n.ScatterND(n.random(6, 8), [[1], [4]], n.random(2, 8))),
+    "an assignment": lambda n, x: [
+        n.ScatterND(x, [[[0, 1], [0, 3]]], n.Tanh(n.Slice(x, [0], [2], [1]))),
+        n.ScatterND(n.random(3, 4, 6, 8), [[-2]], x),
+    ],
+    "sequences": lambda n, x: [
+        n.SequenceAt(n.SplitToSequence(x, *split, axis=3, keepdims=0), -1) for split in ([], [3], [[5, 3]])
+    ],
     "batch norm when flat": lambda n, x: n.Tanh(n.batch_norm(n.Flatten(n.Relu(x)), 192)),
     "layer norm": lambda n, x: n.LayerNormalization(x, n.random(6, 8), n.random(6, 8), axis=2),
     "instance norm": lambda n, x: n.InstanceNormalization(x, n.random(4), n.random(4)),
@@ -179,6 +186,14 @@ def test_gelu_is_found_in_old_opsets(spelling):
         lambda: net.Mul(net.Mul(gate, 0.5), x),
     ]
     assert check(net.model(products[spelling]())) == ["GELU"]
+
+
+@pytest.mark.parametrize("threshold", [20.0, 0.5])
+def test_the_guard_around_softplus_goes_only_where_it_changes_nothing(threshold):
+    net = Net()
+    x = net.Mul(net.input(1, 50), 20.0)
+    ops = check(net.model(net.Where(net.Greater(x, threshold), x, net.Softplus(x))))
+    assert ("SELECT_V2" in ops) == (threshold < 20)
 
 
 @pytest.mark.parametrize("fill", [-np.inf, -1e9, -1e4])

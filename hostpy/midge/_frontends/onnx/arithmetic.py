@@ -126,7 +126,8 @@ def source_of(x: Value, op: str) -> Value | None:
     return x.over(node.input()) if node and node.input().shape == x.tensor.shape else None
 
 
-def _with_scalar(x: Value, op: str) -> tuple[Value, float] | None:
+def with_scalar(x: Value, op: str) -> tuple[Value, float] | None:
+    """The operands of the operator `op` that made `x`, if it did and the second is one constant number."""
     node, source = x.builder.producer(x.tensor, op), source_of(x, op)
     if node and source and (data := node.input(1).data) is not None and data.size == 1:
         return source, data.item()
@@ -151,7 +152,7 @@ def multiply(x: Value, other: Operand) -> Value:
     x, y = (y, x) if x.data is not None else (x, y)
     if y.data is None:
         return _gelu(x, y) or _gelu(y, x) or apply("MUL", x, y)
-    if x.data is None and y.size == 1 and x.dtype.kind == "f" and (scaled := _with_scalar(x, "MUL")):
+    if x.data is None and y.size == 1 and x.dtype.kind == "f" and (scaled := with_scalar(x, "MUL")):
         return multiply(scaled[0], y.data * scaled[1])
     if x.data is None and (y.data == 1).all():
         return expand(x, y.shape)
@@ -160,12 +161,12 @@ def multiply(x: Value, other: Operand) -> Value:
 
 def _gelu(x: Value, gate: Value) -> Value | None:
     """The product, if it is a multiple of x * (1 + erf(x / sqrt(2))), as opsets before 20 spell GELU."""
-    gate, gate_factor = _with_scalar(gate, "MUL") or (gate, 1.0)
-    erf, one = _with_scalar(gate, "ADD") or (gate, 0.0)
+    gate, gate_factor = with_scalar(gate, "MUL") or (gate, 1.0)
+    erf, one = with_scalar(gate, "ADD") or (gate, 0.0)
     if one != 1 or (argument := source_of(erf, "ERF")) is None:
         return None
-    base, factor = _with_scalar(x, "MUL") or (x, 1.0)
-    inner, slope = _with_scalar(argument, "MUL") or (argument, 1.0)
+    base, factor = with_scalar(x, "MUL") or (x, 1.0)
+    inner, slope = with_scalar(argument, "MUL") or (argument, 1.0)
     if inner != base or not isclose(slope, sqrt(0.5), rel_tol=1e-6):
         return None
     return multiply(apply("GELU", base, approximate=False), 2 * factor * gate_factor)
@@ -176,7 +177,7 @@ def divide(x: Value, other: Operand) -> Value:
     y = _value(other, x)
     if x.data is None and y.data is not None:
         return multiply(x, 1 / y.data)
-    root, least = _with_scalar(y.narrow or y, "MAXIMUM") or (y.narrow or y, 0.0)  # as in F.normalize
+    root, least = with_scalar(y.narrow or y, "MAXIMUM") or (y.narrow or y, 0.0)  # as in F.normalize
     if least >= 0 and (radicand := source_of(root, "SQRT")):
         radicand = apply("MAXIMUM", radicand, least**2) if least else radicand
         return expand(multiply(x, apply("RSQRT", radicand)), y.shape)

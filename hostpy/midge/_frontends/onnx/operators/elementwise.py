@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from midge._base.arrays import BOOL, INT32, INT64, DType
-from midge._frontends.onnx.arithmetic import add, apply, divide, multiply, subtract
+from midge._frontends.onnx.arithmetic import add, apply, divide, multiply, source_of, subtract, with_scalar
 from midge._frontends.onnx.builder import supported
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.files import element_type
@@ -142,6 +142,8 @@ def _may_be_infinite(call: Call, logits: Tensor) -> bool:
 @translates("Where")
 def _where(call: Call) -> Value:
     condition, chosen, other = call.x, call.input(1), call.input(2)
+    if _guards_softplus(condition, chosen, other):
+        return other
     if condition.data is None or (chosen.data is not None and other.data is not None):
         return apply("SELECT_V2", condition, chosen, other)
     shape = np.broadcast_shapes(condition.shape, chosen.shape, other.shape)
@@ -153,6 +155,18 @@ def _where(call: Call) -> Value:
         return apply("SELECT_V2", condition, chosen, other)
     vanishes = fill.data.item() <= MASKED * 2**16  # so far down that adding x does not change it
     return add(x if vanishes else multiply(x, kept), np.where(kept, 0, fill.data))
+
+
+def _guards_softplus(condition: Value, x: Value, softplus: Value) -> bool:
+    """Whether this is PyTorch's where(x > 20, x, softplus(x)), which our softplus does not need."""
+    tested, threshold = with_scalar(condition, "GREATER") or (None, 0.0)
+    node = x.builder.producer(softplus.tensor, "SUB")
+    if node is None or tested != x or threshold < 20:
+        return False
+    excess: Value | None = softplus.over(node.input(1))
+    for op in ("LOG", "LOGISTIC", "ABS"):
+        excess = excess and source_of(excess, op)
+    return excess == x == source_of(softplus.over(node.input(0)), "RELU")
 
 
 def cast(x: Value, dtype: DType) -> Value:

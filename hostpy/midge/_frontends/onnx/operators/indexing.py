@@ -1,9 +1,11 @@
 """Operators that pick, join, repeat or pad elements."""
 
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
 
+from midge._base.errors import UnsupportedError
 from midge._frontends.onnx.arithmetic import multiply
 from midge._frontends.onnx.builder import check_shape, require, supported
 from midge._frontends.onnx.call import Call, translates
@@ -33,6 +35,34 @@ def _split(call: Call) -> list[Value]:
     require(sum(sizes) == total and min(sizes) >= 0, f"the parts {sizes[:8]} do not make up {total}")
     require(len(sizes) == call.output_count, "it has not one output for each part")
     return [select(x, {axis: range(*ends)}) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+@dataclass(frozen=True)
+class _Parts(Value):
+    """A sequence, as the tensor that it was split from and a way to split it."""
+
+    along: int = 0
+    edges: tuple[int, ...] = ()
+    keeps_axis: bool = True
+
+
+@translates("SplitToSequence")
+def _split_to_sequence(call: Call) -> Value:
+    x, axis, split = call.x, call.x.axis(call.get("axis", 0)), call.optional(1)
+    sizes, total = call.integers("split", 1, [1]), x.shape[axis]
+    edges = accumulate(sizes, initial=0) if split and split.rank else (*range(0, total, sizes[0]), total)
+    keeps_axis = bool(split or call.get("keepdims", 1))
+    return _Parts(x.builder, x.tensor, x.shape, x.loops, None, axis, tuple(edges), keeps_axis)
+
+
+@translates("SequenceAt")
+def _sequence_at(call: Call) -> Value:
+    parts = call.x
+    if not isinstance(parts, _Parts):
+        raise UnsupportedError("a sequence that is not from SplitToSequence")
+    index = range(len(parts.edges) - 1)[call.integers("position", 1)[0]]
+    part = select(parts.over(parts.tensor), {parts.along: range(*parts.edges[index : index + 2])})
+    return part if parts.keeps_axis else part.reshape(n for axis, n in enumerate(part.shape) if axis != parts.along)
 
 
 @translates("Concat")
@@ -74,11 +104,26 @@ def _gather_nd(call: Call) -> Value:
 
 @translates("ScatterND")
 def _scatter_nd(call: Call) -> Value:
-    """Only for tables that a model fills in as it is built, such as positional encodings."""
+    """An assignment such as x[:, 2:4] = y, or any assignment to a constant table."""
     supported(call.get("reduction", "none") == "none", "a reduction")
-    table = call.constant(0, "data").copy()
-    table[tuple(np.moveaxis(call.constant(1, "indices"), -1, 0))] = call.constant(2, "updates")
-    return call.x.constant(table)
+    x, updates = call.x, call.input(2)
+    coordinates = tuple(np.moveaxis(call.constant(1, "indices"), -1, 0))
+    if x.data is not None and updates.data is not None:
+        table = x.data.copy()
+        table[coordinates] = updates.data
+        return x.constant(table)
+    sources = np.full(x.shape, -1, np.int32)
+    sources[coordinates] = np.arange(updates.size).reshape(updates.shape)
+    for axis, size in enumerate(x.shape):
+        assigned = np.moveaxis(sources, axis, 0).reshape(size, -1)[:, 0] >= 0
+        slab = sources.compress(assigned, axis)
+        if np.array_equal(slab.reshape(-1), np.arange(updates.size)):
+            both = updates.reshape(slab.shape), x
+            picks = np.where(assigned, np.cumsum(assigned) - 1, np.arange(size))
+            edges = [0, *(np.flatnonzero(np.diff(assigned)) + 1).tolist(), size]
+            runs = [take(both[not assigned[a]], axis, picks[a:b]) for a, b in pairwise(edges)]
+            return concatenate(runs, axis)
+    raise UnsupportedError("an assignment along several axes")
 
 
 @translates("Expand")
