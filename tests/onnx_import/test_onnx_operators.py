@@ -106,7 +106,7 @@ CASES = {
         n.ScatterND(n.random(3, 4, 6, 8), [[-2]], x),
     ],
     "sequences": lambda n, x: [
-        n.SequenceAt(n.SplitToSequence(x, *split, axis=3, keepdims=0), -1) for split in ([], [3], [[5, 3]])
+        n.SequenceAt(n.SplitToSequence(x, *split, axis=3, keepdims=len(split)), -1) for split in ([], [3], [[5, 3]])
     ],
     "batch norm when flat": lambda n, x: n.Tanh(n.batch_norm(n.Flatten(n.Relu(x)), 192)),
     "layer norm": lambda n, x: n.LayerNormalization(x, n.random(6, 8), n.random(6, 8), axis=2),
