@@ -2,14 +2,15 @@
  *   even  as it is, for the framing
  *   odd   as requests of the form (length, message), each in an intact frame, for the commands
  * A model is loaded beforehand if the environment's MIDGE_FUZZ_IMAGE names one. Whatever the agent sends
- * must be intact frames. */
+ * must be intact frames, and no guard byte may change. */
 #include "../../firmware/agent/agent.h"
+#include "../../firmware/agent/protocol.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FRAME_BYTES = 200, MEMORY_BYTES = 1 << 14, WIRE_BYTES = 1 << 16 };
+enum { STATUS_AT = 5, FRAME_BYTES = 200, MEMORY_BYTES = 1 << 14, WIRE_BYTES = 1 << 16 };
 
 typedef struct {
     uint8_t bytes[WIRE_BYTES];
@@ -68,11 +69,12 @@ static void serve_all(midge_agent *agent, midge_framer *host)
     while (to_agent.written != 0) {
         midge_agent_serve(agent);
         midge_span reply;
-        while (to_host.written != 0) {
-            if (midge_frame_receive(host, &reply) == MIDGE_FRAME_DAMAGED || host->filled != 0) {
+        while (to_host.taken != to_host.written) {
+            if (midge_frame_receive(host, &reply) != MIDGE_FRAME_INTACT || reply.bytes[STATUS_AT] == AGENT_ERR_GUARD) {
                 abort();
             }
         }
+        to_host.taken = to_host.written = 0;
     }
 }
 
