@@ -11,6 +11,57 @@ extern const midge_kernel midge_add_s8_kernel;
 extern const midge_kernel midge_add_s16_kernel;
 extern const midge_kernel midge_softmax_s8_kernel;
 extern const midge_kernel midge_copy_kernel;
+extern const midge_kernel midge_multiply_s8_kernel;
+extern const midge_kernel midge_multiply_s16_kernel;
+extern const midge_kernel midge_mean_s8_kernel;
+extern const midge_kernel midge_mean_s16_kernel;
+extern const midge_kernel midge_requantize_kernel;
+extern const midge_kernel midge_quantize_kernel;
+extern const midge_kernel midge_dequantize_kernel;
+extern const midge_kernel midge_clamp_integer_kernel;
+extern const midge_kernel midge_clamp_f32_kernel;
+extern const midge_kernel midge_conv_f32_kernel;
+extern const midge_kernel midge_binary_integer_kernel;
+extern const midge_kernel midge_compare_integer_kernel;
+extern const midge_kernel midge_compare_f32_kernel;
+extern const midge_kernel midge_average_pool_f32_kernel;
+extern const midge_kernel midge_max_pool_f32_kernel;
+extern const midge_kernel midge_l2_pool_f32_kernel;
+extern const midge_kernel midge_softmax_f32_kernel;
+extern const midge_kernel midge_log_softmax_f32_kernel;
+extern const midge_kernel midge_l2_normalize_f32_kernel;
+extern const midge_kernel midge_sum_f32_kernel;
+extern const midge_kernel midge_mean_f32_kernel;
+extern const midge_kernel midge_product_f32_kernel;
+extern const midge_kernel midge_greatest_f32_kernel;
+extern const midge_kernel midge_least_f32_kernel;
+extern const midge_kernel midge_add_f32_kernel;
+extern const midge_kernel midge_subtract_f32_kernel;
+extern const midge_kernel midge_multiply_f32_kernel;
+extern const midge_kernel midge_divide_f32_kernel;
+extern const midge_kernel midge_maximum_f32_kernel;
+extern const midge_kernel midge_minimum_f32_kernel;
+extern const midge_kernel midge_squared_difference_f32_kernel;
+extern const midge_kernel midge_prelu_f32_kernel;
+extern const midge_kernel midge_floor_divide_f32_kernel;
+extern const midge_kernel midge_floor_modulo_f32_kernel;
+extern const midge_kernel midge_power_f32_kernel;
+extern const midge_kernel midge_abs_f32_kernel;
+extern const midge_kernel midge_ceil_f32_kernel;
+extern const midge_kernel midge_floor_f32_kernel;
+extern const midge_kernel midge_round_f32_kernel;
+extern const midge_kernel midge_sqrt_f32_kernel;
+extern const midge_kernel midge_rsqrt_f32_kernel;
+extern const midge_kernel midge_exp_f32_kernel;
+extern const midge_kernel midge_log_f32_kernel;
+extern const midge_kernel midge_sin_f32_kernel;
+extern const midge_kernel midge_cos_f32_kernel;
+extern const midge_kernel midge_logistic_f32_kernel;
+extern const midge_kernel midge_tanh_f32_kernel;
+extern const midge_kernel midge_elu_f32_kernel;
+extern const midge_kernel midge_hard_swish_f32_kernel;
+extern const midge_kernel midge_gelu_f32_kernel;
+extern const midge_kernel midge_gelu_tanh_f32_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
@@ -26,6 +77,57 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_add_s16_kernel,
     &midge_softmax_s8_kernel,
     &midge_copy_kernel,
+    &midge_multiply_s8_kernel,
+    &midge_multiply_s16_kernel,
+    &midge_mean_s8_kernel,
+    &midge_mean_s16_kernel,
+    &midge_requantize_kernel,
+    &midge_quantize_kernel,
+    &midge_dequantize_kernel,
+    &midge_clamp_integer_kernel,
+    &midge_clamp_f32_kernel,
+    &midge_conv_f32_kernel,
+    &midge_binary_integer_kernel,
+    &midge_compare_integer_kernel,
+    &midge_compare_f32_kernel,
+    &midge_average_pool_f32_kernel,
+    &midge_max_pool_f32_kernel,
+    &midge_l2_pool_f32_kernel,
+    &midge_softmax_f32_kernel,
+    &midge_log_softmax_f32_kernel,
+    &midge_l2_normalize_f32_kernel,
+    &midge_sum_f32_kernel,
+    &midge_mean_f32_kernel,
+    &midge_product_f32_kernel,
+    &midge_greatest_f32_kernel,
+    &midge_least_f32_kernel,
+    &midge_add_f32_kernel,
+    &midge_subtract_f32_kernel,
+    &midge_multiply_f32_kernel,
+    &midge_divide_f32_kernel,
+    &midge_maximum_f32_kernel,
+    &midge_minimum_f32_kernel,
+    &midge_squared_difference_f32_kernel,
+    &midge_prelu_f32_kernel,
+    &midge_floor_divide_f32_kernel,
+    &midge_floor_modulo_f32_kernel,
+    &midge_power_f32_kernel,
+    &midge_abs_f32_kernel,
+    &midge_ceil_f32_kernel,
+    &midge_floor_f32_kernel,
+    &midge_round_f32_kernel,
+    &midge_sqrt_f32_kernel,
+    &midge_rsqrt_f32_kernel,
+    &midge_exp_f32_kernel,
+    &midge_log_f32_kernel,
+    &midge_sin_f32_kernel,
+    &midge_cos_f32_kernel,
+    &midge_logistic_f32_kernel,
+    &midge_tanh_f32_kernel,
+    &midge_elu_f32_kernel,
+    &midge_hard_swish_f32_kernel,
+    &midge_gelu_f32_kernel,
+    &midge_gelu_tanh_f32_kernel,
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,

@@ -12,6 +12,11 @@ MIDGE_INLINE int32_t midge_add32(int32_t a, int32_t b)
     return (int32_t)((uint32_t)a + (uint32_t)b);
 }
 
+MIDGE_INLINE int32_t midge_subtract32(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a - (uint32_t)b);
+}
+
 MIDGE_INLINE int32_t midge_multiply32(int32_t a, int32_t b)
 {
     return (int32_t)((uint32_t)a * (uint32_t)b);

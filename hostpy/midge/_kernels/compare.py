@@ -1,0 +1,49 @@
+"""Comparisons, which give bools."""
+
+from typing import Annotated
+
+import numpy as np
+
+from midge._base.arrays import BOOL, FLOAT32, INT64, Array
+from midge._base.fixedpoint import rescale
+from midge._kernels.add import Scaling
+from midge._kernels.binary import Binary
+from midge._kernels.integers import INTEGER_TYPES
+from midge._program.memory import Memory
+from midge._program.records import U8, Scalar
+
+_UNUSED = Scaling(multiplier=0, zero=0, shift=0)
+
+
+class Compare(Binary):
+    answers: Annotated[tuple[int, ...], Scalar("B", "uint8_t", 4)]  # for a < b, a == b, a > b, and a NaN
+
+    def compared(self, memory: Memory) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+    def execute(self, memory: Memory) -> None:
+        a, b = self.compared(memory)
+        memory.write(self.output, np.array(self.answers, BOOL)[np.select([a < b, a == b, a > b], [0, 1, 2], 3)])
+
+    def estimated_cycles(self) -> int:
+        return 50 + 35 * self.elements()
+
+
+class CompareInteger(Compare, id=34, source="kernels/compare.c"):
+    a_scaling: Scaling = _UNUSED
+    b_scaling: Scaling = _UNUSED
+    integer_type: U8
+    rescaled: U8 = 0  # whether the scalings apply
+
+    def compared(self, memory: Memory) -> tuple[Array, Array]:
+        a, b = self.operands(memory, INTEGER_TYPES[self.integer_type])
+        return (_scaled(a, self.a_scaling), _scaled(b, self.b_scaling)) if self.rescaled else (a, b)
+
+
+class CompareF32(Compare, id=35, source="kernels/compare_f32.c"):
+    def compared(self, memory: Memory) -> tuple[Array, Array]:
+        return self.operands(memory, FLOAT32)
+
+
+def _scaled(x: Array, scaling: Scaling) -> Array:
+    return rescale(x.astype(INT64) - scaling.zero, scaling.multiplier, scaling.shift)

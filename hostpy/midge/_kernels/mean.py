@@ -1,0 +1,37 @@
+"""The quantised mean, or sum, along one axis."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from midge._base.arrays import INT8, INT16, Array, DType
+from midge._base.fixedpoint import rescale, wrap
+from midge._kernels.add import Scaling
+from midge._kernels.lanes import Lanes
+from midge._program.records import I32
+
+
+class Mean(Lanes, source="kernels/mean.c"):
+    """Each lane's sum, with the bias, is rescaled and saturated. For a mean, the scaling divides by `count`."""
+
+    bias: I32  # -count times the input's zero point
+    output_scaling: Scaling
+
+    dtype: ClassVar[DType]
+
+    def types(self) -> tuple[DType, DType]:
+        return self.dtype, self.dtype
+
+    def apply(self, x: Array) -> Array:
+        scaling, limits = self.output_scaling, np.iinfo(self.dtype)
+        sums = wrap(x.sum(axis=2, dtype=np.int64) + self.bias)
+        scaled: Array = rescale(sums, scaling.multiplier, scaling.shift) + scaling.zero
+        return scaled.clip(limits.min, limits.max)
+
+
+class MeanS8(Mean, id=22):
+    dtype = INT8
+
+
+class MeanS16(Mean, id=23):
+    dtype = INT16

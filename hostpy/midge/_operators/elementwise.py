@@ -1,0 +1,42 @@
+"""What the lowerings of elementwise operators share."""
+
+from typing import Any
+
+import numpy as np
+
+from midge._base.arrays import INT64, Shape
+from midge._graph import Node, Tensor, constant
+from midge._operators.builder import Builder
+from midge._operators.checks import supported
+from midge._operators.registry import lower_node
+
+
+def input_shape(node: Node) -> Shape:
+    return node.input().shape
+
+
+def unary_fields(node: Node, builder: Builder) -> dict[str, Any]:
+    return {"output": builder.span(node.output), "input": builder.span(node.input()), "count": node.output.size}
+
+
+def is_constant(tensor: Tensor) -> bool:
+    return tensor.data is not None and not tensor.is_state
+
+
+def int64_is_constant(node: Node) -> None:
+    """Only the host computes in int64."""
+    supported(node.input().dtype != INT64 or all(map(is_constant, node.operands)), "int64 values at run time")
+
+
+def same_quantization(*tensors: Tensor) -> bool:
+    return len({(tensor.dtype, tensor.scale, tensor.zero_point) for tensor in tensors}) == 1
+
+
+def scalar(value: float, like: Tensor) -> Tensor:
+    return constant("scalar", np.array(value, like.dtype))
+
+
+def lower_as(op: str, inputs: list[Tensor], output: Tensor, builder: Builder, **options: Any) -> Tensor:
+    """Emit the layers of another operator, and return its output, whose shape must be right."""
+    lower_node(Node(op, list(inputs), [output], options), builder)
+    return output

@@ -1,0 +1,28 @@
+#include "../records/requantize.h"
+#include "../fixedpoint.h"
+#include "integers.h"
+#include "unary.h"
+
+static bool configure(const midge_net *net, const void *record)
+{
+    const midge_requantize *op = record;
+    return midge_is_integer_type(op->input_type) && midge_is_integer_type(op->output_type) &&
+           midge_is_shift(op->shift) && midge_is_shift(op->negative_shift) &&
+           midge_unary_fits(net, &op->base, midge_integer_bytes(op->input_type), midge_integer_bytes(op->output_type));
+}
+
+static void execute(const midge_net *net, const void *record)
+{
+    const midge_requantize *op = record;
+    const void *input = midge_address(net, op->base.input);
+    void *output = midge_address(net, op->base.output);
+    for (uint32_t i = 0; i < op->base.count; i++) {
+        const int32_t x = midge_subtract32(midge_get_integer(input, i, op->input_type), op->input_zero);
+        const int32_t scaled =
+            midge_rescale(x, x < 0 ? op->negative_multiplier : op->multiplier, x < 0 ? op->negative_shift : op->shift);
+        midge_set_integer(output, i, op->output_type,
+                          midge_clamp(midge_add32(scaled, op->output_zero), op->low, op->high));
+    }
+}
+
+const midge_kernel midge_requantize_kernel = {MIDGE_KERNEL_REQUANTIZE, configure, execute};
