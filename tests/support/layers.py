@@ -83,3 +83,12 @@ def few_layers(seed, dtype=np.int8):
         tensors.append(net.add(x, net.pick(*twins)) if twins and net.pick(0, 1) else net.pick(*LAYERS)(net, x))
     net.graph.outputs = [tensor for tensor in tensors[1:-1] if net.rng.random() < 0.15] + tensors[-1:]
     return net
+
+
+def classifier(seed=0):
+    """A small network with one of each common layer."""
+    net = Net(seed)
+    x = net.conv(net.input((1, 8, 8, 3)), 8, activation="RELU6")
+    x = net.pool(net.add(x, net.depthwise(x)))
+    net.softmax(net.dense(net.reshape(x, [1, -1]), 5))
+    return net
