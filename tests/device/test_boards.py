@@ -14,7 +14,8 @@ import pytest
 import midge
 from midge._boards.catalog import find_board
 from support.commands import midge_command
-from support.host import ROOT
+from support.host import ROOT, call
+from support.links import FaultyPort, served, virtual_port
 from support.targets import require_qemu
 
 EMULATED = [
@@ -146,3 +147,12 @@ def test_no_emulator_outlives_the_command(small_file, ending):
         finally:
             run.kill()
     eventually(lambda: not command_line(pid))
+
+
+def test_the_suite_runs_on_a_board_behind_a_port():
+    command = [sys.executable, "-m", "pytest", "tests/device", "-k", "few_layers", "-v", "--board", "virtual-m7"]
+    port = FaultyPort(virtual_port("virtual-m7"), outgoing=lambda data: sent.append(data) or data)
+    sent = []
+    with served(port) as url:
+        printed = call(*command, "--port", url, cwd=ROOT).decode()
+    assert " 6 passed" in printed and len(sent) > 100

@@ -9,6 +9,7 @@ import pytest
 from intelhex import IntelHex
 
 import midge
+from midge._api.fitting import compiled_for
 from midge._boards.catalog import find_board
 from midge._build.elf import Elf
 from midge._build.firmware import build_firmware, build_sources, firmware_sources
@@ -16,7 +17,7 @@ from midge._build.stack import worst_case_stack
 from midge._device.device import Device
 from midge._device.emulators import start_emulator
 from support.commands import midge_command
-from support.links import broken_firmware
+from support.links import broken_firmware, served
 from support.models import Net
 from support.targets import require_compiler, require_qemu
 
@@ -30,6 +31,7 @@ drivers = ["virtual"]
 flash = {{ origin = 0, kib = {flash} }}
 ram = {{ origin = 0x2000_0000, kib = {ram} }}
 stack = {stack}
+drivers = 8208
 """
 
 
@@ -82,7 +84,7 @@ def test_a_model_too_large_is_refused_before_building(tmp_path, monkeypatch):
     wide.dense(wide.dense(wide.input((400, 4)), 4), 100)
     heavy.dense(heavy.input((1, 700)), 100)
     for net, facts in (
-        (wide, ["board tiny offers 30,016", "short)", "peak: layer 1 'fully_connected1_0' holds", "40,000"]),
+        (wide, ["board tiny offers 21,808", "short)", "peak: layer 1 'fully_connected1_0' holds", "40,000"]),
         (heavy, ["bytes of flash", "board tiny has 65,536", "largest: layer 0"]),
     ):
         model = net.save(tmp_path / "model.tflite")
@@ -133,3 +135,13 @@ def test_a_missing_tool_is_named(small_file, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "qemu-system-arm" in midge_command("verify", small_file, "--board", "mps2-an386", status=3).stderr
     assert "--compiler clang" in midge_command("verify", small_file, "--compiler", "gcc", status=3).stderr
+
+
+def test_a_board_implies_the_arena_cap_and_the_handshake_repeats_it(tmp_path):
+    net = Net()
+    net.pool(net.conv(net.input((1, 40, 40, 1)), 32), size=(8, 8), stride=(8, 8))
+    model, board = net.save(tmp_path / "model.tflite"), find_board(small_board(tmp_path / "b"))
+    compiled = compiled_for(model, board)
+    assert compiled.arena_bytes <= board.arena_bytes < midge.inspect(model)["arena_bytes"]
+    with served(start_emulator(board, build_firmware(board, compiled))) as url:
+        assert midge.verify(model, port=url, samples=1, timeout=30)

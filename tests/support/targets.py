@@ -65,14 +65,18 @@ class Target:
         """The outputs, as from `Simulator.run`."""
         return self._with(compiled, lambda device: DeviceRunner(device, compiled).run(inputs, stream))
 
+    @property
+    def identity(self):
+        self._device = self._device or Device(self._open(), PATIENCE_SECONDS)
+        return self._device.identity
+
     def close(self):
         if self._device is not None:
             self._device.link.port.close()
             self._device = None
 
     def _with(self, compiled, action):
-        self._device = self._device or Device(self._open(), PATIENCE_SECONDS)
-        identity = self._device.identity
+        identity = self.identity
         assert identity.takes_images, f"first run `midge flash --board {self.board.name}`, without a model"
         if self.board.kind == "hardware" and workspace_bytes(compiled, image=True) > identity.workspace_bytes:
             pytest.skip(f"the model does not fit the RAM of {self.board.name}")

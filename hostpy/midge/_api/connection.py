@@ -79,7 +79,7 @@ class Connection:
         board, compiled = self.board, self.compiled
         assert board is not None
         shareable = board.kind != "hardware" and not needs_own_firmware(compiled)
-        shareable &= workspace_bytes(compiled, image=True) + 2 * board.frame_bytes <= board.arena_bytes
+        shareable &= workspace_bytes(compiled, image=True) <= board.arena_bytes
         shared = shareable and not (self._measuring and fits_flash(compiled, board, generously=True))
         firmware = build_firmware(board, None if shared else compiled, self._place.compiler)
         return self._open(start_emulator(board, firmware, self._measuring))

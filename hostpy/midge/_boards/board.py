@@ -58,6 +58,7 @@ class Board:
     flash: Region
     ram: Region
     stack_bytes: int
+    driver_bytes: int  # of RAM, if the drivers have buffers
     baud: int
     frame_bytes: int
     usb_ids: tuple[tuple[int, int], ...]
@@ -67,7 +68,7 @@ class Board:
     @property
     def arena_bytes(self) -> int:
         """The largest arena that fits beside the firmware."""
-        return self.ram.size - self.stack_bytes - self.frame_bytes - AGENT_RAM_BYTES
+        return self.ram.size - self.stack_bytes - self.driver_bytes - self.frame_bytes - AGENT_RAM_BYTES
 
 
 class _Table:
@@ -142,6 +143,7 @@ def read_board(folder: Path) -> Board:
         flash=_region(memory.table("flash")),
         ram=_region(memory.table("ram")),
         stack_bytes=memory.number("stack", 2048, low=256) // 16 * 16,
+        driver_bytes=memory.number("drivers", 0),
         baud=link.number("baud", DEFAULT_BAUD, low=1),
         frame_bytes=link.number("frame_bytes", SAFE_FRAME_BYTES, SAFE_FRAME_BYTES, MAX_FRAME_BYTES),
         usb_ids=tuple((int(pair[:4], 16), int(pair[5:], 16)) for pair in usb_ids),
