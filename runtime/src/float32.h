@@ -7,6 +7,7 @@
 #define MIDGE_FLOAT32_H
 
 #include "kernel.h"
+#include "soft_divide.h"
 
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "float32 kernels need infinities and NaN: compile this file without -ffast-math, -Ofast or -ffinite-math-only"
@@ -50,11 +51,6 @@ MIDGE_INLINE float midge_fmul(float a, float b)
     return midge_opaque(a * b);
 }
 
-MIDGE_INLINE float midge_fdiv(float a, float b)
-{
-    return midge_opaque(a / b);
-}
-
 /* sum + a * b, rounded twice. */
 MIDGE_INLINE float midge_fmac(float sum, float a, float b)
 {
@@ -90,6 +86,15 @@ MIDGE_INLINE uint32_t midge_bits_of(float x)
 MIDGE_INLINE float midge_float_of(uint32_t bits)
 {
     return ((midge_float_bits){.bits = bits}).value;
+}
+
+MIDGE_INLINE float midge_fdiv(float a, float b)
+{
+#if defined(__clang__) && defined(__SOFTFP__)
+    return midge_float_of(midge_soft_divide(midge_bits_of(a), midge_bits_of(b)));
+#else
+    return midge_opaque(a / b);
+#endif
 }
 
 MIDGE_INLINE float midge_fabs(float x)

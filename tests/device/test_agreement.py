@@ -57,4 +57,8 @@ def test_clangs_firmware_is_exact_too_down_to_subnormals_and_nans(board):
     bits[:, 1] &= 0x81FF_FFFF  # both are tiny
     bits[0, 2] &= 0x83FF_FFFF  # one is tiny and the other near 1, so the results round to subnormals
     bits[1, 2] = (bits[1, 2] & 0x87F0_0000) + 0x3C00_0000
+    edges = np.array(
+        [0, 1, 2, 3, 0x7F_FFFF, 0x80_0000, 0x3F80_0000, 0x4000_0000, 0x7F7F_FFFF, 0x7F80_0000, 0x7FC0_0000]
+    )
+    bits[:, 0, 0, : edges.size**2] = np.reshape(np.meshgrid(edges, edges), (2, -1))
     target.check(net, list(bits.view(np.float32)))
