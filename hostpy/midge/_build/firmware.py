@@ -28,7 +28,8 @@ def build_firmware(board: Board, compiled: Compiled | None = None, compiler: str
 
 def needs_own_firmware(compiled: Compiled) -> bool:
     """Whether the model brings C code that the firmware with every kernel lacks."""
-    return False
+    built_in = {f"{_LIBRARY}.c", *(f"{_LIBRARY}_runtime/{path}" for path in runtime_sources())}
+    return any(path.endswith(".c") for path in library_files(compiled, _LIBRARY).keys() - built_in)
 
 
 def firmware_sources(board: Board, compiled: Compiled | None = None) -> dict[str, str]:
