@@ -1,5 +1,7 @@
 """The fixture `target`, and the options that point it at a board of your own."""
 
+import os
+
 import pytest
 
 from midge._base.cpus import instruction_set
@@ -37,3 +39,12 @@ def pytest_sessionfinish():
 @pytest.fixture(params=BOARD_OF.values())
 def target(request):
     return target_for(request.config.getoption("board") or request.param, request.config.getoption("port"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With MIDGE_NO_SKIPS, as in CI, a missing tool must not pass unnoticed."""
+    report = yield
+    if report.skipped and os.environ.get("MIDGE_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped, but MIDGE_NO_SKIPS is set: {report.longrepr}"
+    return report

@@ -29,9 +29,8 @@ def model(net, tmp_path):
 def test_compile_then_run_gives_the_oracles_bytes(net, model, tmp_path):
     (x,) = net.samples()
     np.savez(tmp_path / "in.npz", input_0=x)
-    assert midge_command("compile", model, "--cpu", "cortex-m0", "-o", tmp_path / "m.midge").exit_code == 0
-    done = midge_command("run", tmp_path / "m.midge", "--input", tmp_path / "in.npz", "--output", tmp_path / "out.npz")
-    assert done.exit_code == 0
+    midge_command("compile", model, "--cpu", "cortex-m0", "-o", tmp_path / "m.midge")
+    midge_command("run", tmp_path / "m.midge", "--input", tmp_path / "in.npz", "--output", tmp_path / "out.npz")
     np.testing.assert_array_equal(
         np.load(tmp_path / "out.npz")["output_0"], tflite_micro(model.read_bytes(), [x])[0], strict=True
     )
@@ -65,16 +64,15 @@ def test_a_bad_model_file_is_exit_2_with_its_cause(model, tmp_path, content, cau
     path = tmp_path / "bad.tflite"
     if content is not None:
         path.write_bytes(model.read_bytes()[content] if isinstance(content, slice) else content)
-    done = midge_command("inspect", path)
-    assert (done.exit_code, done.stdout) == (2, "")
+    done = midge_command("inspect", path, status=2)
+    assert done.stdout == ""
     assert cause in done.stderr
     assert "try: " in done.stderr
 
 
 def test_data_of_the_wrong_shape_is_exit_2_with_both_shapes(model, tmp_path):
     np.savez(tmp_path / "in.npz", input_0=np.zeros((2, 7, 8, 3), np.int8))
-    done = midge_command("run", model, "--input", tmp_path / "in.npz")
-    assert done.exit_code == 2
+    done = midge_command("run", model, "--input", tmp_path / "in.npz", status=2)
     assert "7, 8, 3" in done.stderr
     assert "8, 8, 3" in done.stderr
 
@@ -85,8 +83,7 @@ def test_every_unsupported_operator_is_listed_at_once_with_its_types(tmp_path):
     for op, options in [("RFFT2D", {}), ("CUSTOM", {"custom_code": "Mine"}), ("RFFT2D", {})]:
         net.graph.nodes.append(Node(op, [x], [x := Tensor(op, x.dtype, x.shape, x.quant)], options))
     net.conv(x, 2, activation="TANH")
-    done = midge_command("inspect", net.save(tmp_path / "model.tflite"))
-    assert done.exit_code == 2
+    done = midge_command("inspect", net.save(tmp_path / "model.tflite"), status=2)
     for gap in (
         "RFFT2D (int8 -> int8), 2 times",
         "'Mine' (int8 -> int8)",
@@ -97,7 +94,7 @@ def test_every_unsupported_operator_is_listed_at_once_with_its_types(tmp_path):
 
 def test_an_input_is_never_overwritten(model):
     before = model.read_bytes()
-    assert midge_command("compile", model, "-o", model).exit_code == 2
+    midge_command("compile", model, "-o", model, status=2)
     assert model.read_bytes() == before
 
 

@@ -72,3 +72,20 @@ def test_one_tensor_concatenated_twice_is_copied_once():
     y = net.dense(net.input((1, 8)), 40)
     net.node("CONCATENATION", [y, y], axis=1)
     assert operators(check(net)[0]) == ["FULLY_CONNECTED", "CONCATENATION"]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.float32])
+@pytest.mark.parametrize("activations", [["RELU"], ["RELU6"], ["RELU6", "RELU"]])
+def test_activations_and_padding_fold_in_every_type(dtype, activations):
+    net = Net(3)
+    x = net.conv(padded(net, net.input((1, 5, 5, 3), dtype), (1, 1), (2, 0)), 6, padding="VALID")
+    for activation in activations:
+        x = net.node(activation, [x])
+    assert operators(check(net, tolerance=1e-5)[0]) == ["CONV_2D"]
+
+
+def test_an_activation_stays_if_its_input_is_needed_too():
+    net = Net(3)
+    x = net.conv(net.input((1, 5, 5, 3)), 6)
+    net.add(x, net.node("RELU", [x]))
+    assert operators(check(net)[0]) == ["CONV_2D", "RELU", "ADD"]

@@ -8,6 +8,7 @@ from midge._image.compiled import Options
 from midge._sim import Simulator
 from support.host import NOISE, run_on_host
 from support.oracles import tflite_micro
+from support.stored_images import record_image
 
 
 def assert_same_bytes(actual, expected, what=""):
@@ -35,6 +36,7 @@ def assert_runtimes_agree(compiled, inputs, stream=False, poison=NOISE):
         for output, expected, c_values in zip(outputs, unoptimised.outputs, in_c[len(traced) :], strict=True):
             assert_same_bytes(output[index : index + 1], expected, "image against program at an output")
             assert_same_bytes(c_values[None], expected, "C against NumPy at an output")
+    record_image(compiled, inputs)
     return outputs
 
 

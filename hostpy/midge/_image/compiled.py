@@ -59,6 +59,11 @@ class Result(Placed):
     channels: tuple[int, ...] | None = None  # of the last axis, when dead ones were removed
     row_axis: int = 0
 
+    def in_whole(self, element: tuple[int, ...]) -> tuple[int, ...]:
+        """The index, in the model's own tensor, of one of this result's elements."""
+        whole = [index + self.first_row * (axis == self.row_axis) for axis, index in enumerate(element)]
+        return tuple(whole) if self.channels is None else (*whole[:-1], self.channels[whole[-1]])
+
 
 @dataclass(frozen=True)
 class LayerInfo:

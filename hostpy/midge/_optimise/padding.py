@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from midge._kernels.conv import Conv
+from midge._kernels.conv_f32 import ConvF32
 from midge._kernels.pad import Pad
 from midge._kernels.window import Window
 from midge._optimise.uses import Uses
@@ -27,8 +30,16 @@ def fold_padding(program: Program) -> Program:
     return replace(program, steps=list(steps.values()))
 
 
+def _adds_nothing(pad: Pad, conv: Conv | ConvF32) -> bool:
+    if isinstance(conv, Conv):
+        return bool(pad.fill == conv.input_zero)
+    weights = conv.weights
+    finite = weights.is_constant and np.isfinite(weights.array(np.float32, weights.size // 4)).all()
+    return bool(pad.fill == 0 and finite and conv.bias.is_constant)
+
+
 def _folded(pad: Pad, conv: Layer) -> Layer | None:
-    if not isinstance(conv, Conv) or conv.input != pad.output or pad.fill != conv.input_zero:
+    if not isinstance(conv, Conv | ConvF32) or conv.input != pad.output or not _adds_nothing(pad, conv):
         return None
     old = conv.window
     shape = (*old.in_shape, conv.in_channels)

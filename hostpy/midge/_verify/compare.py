@@ -9,7 +9,7 @@ from midge._base.errors import DeviceError
 from midge._compiler.reference import Reference
 from midge._device.device import ARENA, Device, checksum_of
 from midge._device.running import write_inputs
-from midge._image.compiled import Compiled, Placed
+from midge._image.compiled import Compiled, Placed, Result
 from midge._sim import Simulator
 from midge._verify.outcome import Mismatch, Verification
 
@@ -107,7 +107,7 @@ class _Comparison:
             operator="" if layer is None else self._compiled.layers[layer].operator,
             kernel="" if layer is None else self._compiled.layers[layer].kernel,
             tensor=tensor.name,
-            element=element,
+            element=tensor.in_whole(element) if isinstance(tensor, Result) else element,
             expected=expected[element].item(),
             actual=actual[element].item(),
             differing=int(wrong.sum()),

@@ -1,0 +1,75 @@
+/* Loads a mutated image, with its size and checksum repaired, and executes whatever loads.
+ * Every block of memory is allocated to its exact size, so that the sanitizer sees any overrun. */
+#define _POSIX_C_SOURCE 200112L
+#include "../../../runtime/src/crc32.h"
+#include "../../../runtime/src/net.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_MEMORY = 8192 }; /* so that an honest image of the largest size still runs quickly */
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static uint8_t *noise(size_t bytes, uint32_t seed)
+{
+    void *block = NULL;
+    if (posix_memalign(&block, MIDGE_ARENA_ALIGNMENT, bytes) != 0) {
+        abort();
+    }
+    for (size_t i = 0; i < bytes; i++) {
+        ((uint8_t *)block)[i] = (uint8_t)(((uint32_t)i + seed) * 2654435761u >> 24);
+    }
+    return block;
+}
+
+static void bind_and_invoke(midge_net *net)
+{
+    const midge_header *header = midge_header_of(net);
+    uint8_t *buffers[MIDGE_MAX_EXTERNAL] = {NULL};
+    unsigned bound = 0;
+    for (uint32_t i = 0; i < midge_port_count(net); i++) {
+        const midge_port_record *port = &midge_ports(net)[i];
+        if (MIDGE_REF_SPACE(port->ref) >= MIDGE_FIRST_EXTERNAL_SPACE && port->bytes <= MAX_MEMORY) {
+            uint8_t *buffer = buffers[bound++] = noise(port->bytes, i);
+            (void)(i < header->input_count ? midge_bind_input(net, i, buffer, port->bytes)
+                                           : midge_bind_output(net, i - header->input_count, buffer, port->bytes));
+        }
+    }
+    if (midge_invoke(net) == MIDGE_OK) {
+        for (unsigned i = 0; i < header->output_count; i++) {
+            (void)midge_crc32(0, midge_output(net, i), (uint32_t)midge_output_bytes(net, i));
+        }
+        for (unsigned i = 0; i < header->input_count; i++) {
+            memset(midge_input(net, i), i & 1 ? 0xFF : 0x80, midge_input_bytes(net, i));
+        }
+        (void)midge_invoke(net);
+    }
+    while (bound != 0) {
+        free(buffers[--bound]);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    uint8_t *image = noise(size, 0);
+    midge_header *header = (void *)image;
+    uint32_t arena_bytes = 0, checksum = 0;
+    memcpy(image, data, size);
+    if (size >= sizeof *header) {
+        header->image_bytes = (uint32_t)size;
+        header->checksum = checksum = midge_crc32(0, image + MIDGE_CHECKED_FROM, (uint32_t)size - MIDGE_CHECKED_FROM);
+        arena_bytes = header->arena_bytes <= MAX_MEMORY ? header->arena_bytes : 0;
+    }
+    uint8_t *arena = noise(arena_bytes, checksum);
+    midge_net net;
+    if (midge_load(&net, image, size, midge_all_kernels, arena, arena_bytes) == MIDGE_OK) {
+        bind_and_invoke(&net);
+        if (checksum != midge_crc32(0, image + MIDGE_CHECKED_FROM, (uint32_t)size - MIDGE_CHECKED_FROM)) {
+            abort(); /* a kernel wrote to the image */
+        }
+    }
+    free(arena);
+    free(image);
+    return 0;
+}
