@@ -39,8 +39,8 @@ extern const midge_kernel *const midge_all_kernels[];
  * NULL. All three stay yours and must outlive `net`. `image_bytes` may exceed the image, so a whole .midge
  * file will do. Returns MIDGE_OK, or MIDGE_ERR_MODEL, _VERSION, _UNSUPPORTED or _ARENA; after an error
  * `net` refuses to run. */
-midge_status midge_load(midge_net *net, const void *image, size_t image_bytes,
-                        const midge_kernel *const *kernels, void *arena, size_t arena_bytes);
+midge_status midge_load(midge_net *net, const void *image, size_t image_bytes, const midge_kernel *const *kernels,
+                        void *arena, size_t arena_bytes);
 
 /* Where to write an input and read an output: NULL if `net` is not loaded, there is no such index, or the
  * buffer is external and not bound. An output may share memory with an input, so read it first. */
