@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from midge._api.export import export
     from midge._api.inspect import inspect
     from midge._api.profile import profile
+    from midge._api.quantize import Quantization, quantize
     from midge._api.report import report
     from midge._api.run import run
     from midge._api.verify import Verification, verify
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "MidgeError",
     "Model",
+    "Quantization",
     "UnsupportedError",
     "Verification",
     "boards",
@@ -32,6 +34,7 @@ __all__ = [
     "export",
     "inspect",
     "profile",
+    "quantize",
     "report",
     "run",
     "verify",
@@ -40,6 +43,7 @@ __all__ = [
 # Imported on first use, so that the command line starts quickly. A function has a module of its own name.
 _MODULE_OF_CLASS = {
     "Model": "compile",
+    "Quantization": "quantize",
     "Verification": "verify",
 }
 

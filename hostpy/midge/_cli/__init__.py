@@ -12,6 +12,7 @@ from midge._base.text import printable
 
 _COMMANDS = (
     "inspect",
+    "quantize",
     "compile",
     "run",
     "verify",

@@ -11,15 +11,28 @@ from midge._operators.registry import lower_node
 from midge._program.memory import Memory
 
 
+class Evaluator:
+    """A node that is lowered once, to run many times."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._builder = node, Builder()
+        lower_node(node, self._builder)
+        self._builder.finish(node)
+
+    def __call__(self, values: Mapping[Tensor, Array], samples: int = 1) -> dict[Tensor, Array]:
+        """The node's outputs, and what its state has become."""
+        node, builder, memory = self._node, self._builder, Memory(samples)
+        for tensor in node.operands:
+            if tensor in values:
+                memory.write(builder.span(tensor), values[tensor], tensor.dtype)
+        with np.errstate(all="ignore"):
+            for step in builder.steps:
+                step.layer.execute(memory)
+        results = [*node.outputs, *(tensor for tensor in node.operands if tensor.is_state)]
+        return {tensor: memory.read(builder.span(tensor), tensor.dtype, *tensor.shape).copy() for tensor in results}
+
+
 def evaluate(node: Node, values: Mapping[Tensor, Array], samples: int = 1) -> list[Array]:
     """The node's outputs, given its inputs that are not constant. All have a leading sample axis."""
-    builder, memory = Builder(), Memory(samples)
-    lower_node(node, builder)
-    builder.finish(node)
-    for tensor in node.operands:
-        if tensor in values:
-            memory.write(builder.span(tensor), values[tensor], tensor.dtype)
-    with np.errstate(all="ignore"):
-        for step in builder.steps:
-            step.layer.execute(memory)
-    return [memory.read(builder.span(tensor), tensor.dtype, *tensor.shape).copy() for tensor in node.outputs]
+    results = Evaluator(node)(values, samples)
+    return [results[tensor] for tensor in node.outputs]

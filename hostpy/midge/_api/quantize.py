@@ -1,0 +1,94 @@
+"""Quantising a float model."""
+
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from midge._api.compile import ModelLike, open_model
+from midge._base.errors import InputError
+from midge._base.files import PathLike, write_file
+from midge._data import Data, open_data
+from midge._quantize.pipeline import DEFAULT_SQNR, SCHEMES, Quantiser, Settings
+from midge._quantize.source import float_graph, ports_of
+from midge._quantize.summary import describe, warnings_about
+
+_log = logging.getLogger("midge")
+
+
+@dataclass(frozen=True)
+class Quantization:
+    """How close a quantised model is to the float one. It prints as the command does."""
+
+    sqnr: float  # of the worst output, in dB
+    layer_sqnr: Mapping[str, float] = field(repr=False)  # by the name of each layer's output, in order
+    accuracy: float | None  # in percent; None without labels
+    float_accuracy: float | None
+    meets_target: bool  # true if none was stated
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def quantize(
+    model: ModelLike,
+    calibration: Data,
+    output: PathLike,
+    *,
+    scheme: Literal["int8", "int16", "auto"] | None = None,
+    test: Data | None = None,
+    min_sqnr: float | None = None,
+    min_accuracy: float | None = None,
+    float_io: bool = False,
+    stream: bool | None = None,
+    keep_outliers: bool = False,
+    pictures: str | None = None,
+    channels_last: bool = False,
+) -> Quantization:
+    """Write an all-integer .tflite file, and measure it on `test`, or else on the calibration data.
+
+    The scheme is int8 by default, or auto if there is a target: `min_sqnr` in dB, or `min_accuracy` in percent.
+    The file is written even if it misses the target.
+    """
+    has_target = min_sqnr is not None or min_accuracy is not None
+    scheme = scheme or ("auto" if has_target else "int8")
+    _check_options(scheme, min_sqnr, min_accuracy)
+    stored = open_model(model)
+    settings = Settings(
+        scheme=scheme,
+        min_sqnr=DEFAULT_SQNR if scheme == "auto" and not has_target else min_sqnr,
+        min_accuracy=None if min_accuracy is None else min_accuracy / 100,
+        float_io=float_io,
+        stream=stream,
+        keep_outliers=keep_outliers,
+        channels_last=channels_last or stored.options.channels_last,
+    )
+    original = float_graph(stored.source, settings.channels_last)
+    samples = open_data(calibration, ports_of(original), pictures)
+    held_out = None if test is None else open_data(test, ports_of(original), pictures)
+    outcome = Quantiser(stored.source, original, samples, held_out, settings).run()
+    write_file(output, outcome.content)
+    if outcome.missing_in_micro:
+        _log.info(f"midge runs this model, but TFLite Micro has no {', '.join(outcome.missing_in_micro)}")
+    for warning in warnings_about(outcome, settings):
+        _log.warning(warning)
+    comparison = outcome.comparison
+    return Quantization(
+        sqnr=comparison.sqnr,
+        layer_sqnr={layer.name: layer.sqnr for layer in comparison.layers},
+        accuracy=100 * comparison.accuracy[1] if comparison.accuracy else None,
+        float_accuracy=100 * comparison.accuracy[0] if comparison.accuracy else None,
+        meets_target=not has_target or settings.is_met_by(comparison),
+        _text=describe(outcome, settings, "the calibration data" if held_out is None else "the test data"),
+    )
+
+
+def _check_options(scheme: str, min_sqnr: float | None, min_accuracy: float | None) -> None:
+    if scheme not in SCHEMES:
+        raise InputError(f"there is no scheme {scheme!r}", ", ".join(SCHEMES))
+    if min_sqnr is not None and not math.isfinite(min_sqnr):
+        raise InputError(f"an SQNR target of {min_sqnr}", "a number of decibels, such as 30")
+    if min_accuracy is not None and not 1 < min_accuracy <= 100:
+        raise InputError(f"an accuracy target of {min_accuracy:g}", "a percentage above 1, such as 95 for 95%")

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import midge
+from midge._base.text import printable
+from midge._cli.data_options import data_options
+from midge._cli.options import model_argument, refuse_overwriting
+
+_TARGET_MISSED = 1
+
+
+@click.command("quantize")
+@model_argument
+@click.option("--calibration", required=True, type=click.Path(), metavar="DATA", help="A few hundred real samples.")
+@click.option("-o", "--output", required=True, type=click.Path(), help="The .tflite file to write.")
+@click.option(
+    "--scheme",
+    type=click.Choice(["int8", "int16", "auto"]),
+    help="The type of the activations; weights are int8. auto raises layers from int8 to int16 until the target is "
+    "met. The default is int8, or auto if a target is given.",
+)
+@click.option("--test", type=click.Path(), metavar="DATA", help="Samples to measure on; with labels, accuracy too.")
+@click.option("--min-sqnr", type=float, metavar="DB", help="A target for every output. auto's default is 30.")
+@click.option("--min-accuracy", type=float, metavar="PERCENT", help="A target on the labelled test data.")
+@click.option("--float-io", is_flag=True, help="Keep the inputs and outputs float32.")
+@click.option(
+    "--stream/--no-stream",
+    default=None,
+    help="Keep state from one sample to the next. The default does, unless the state is a whole-sequence LSTM's.",
+)
+@click.option("--keep-outliers", is_flag=True, help="Calibrate on samples that peak far above the rest, too.")
+@click.option("--channels-last", is_flag=True, help="Make an ONNX model's inputs and outputs channels-last too.")
+@data_options
+def command(model: str, calibration: str, output: str, **options: Any) -> None:
+    """Quantise a float model to a standard integer .tflite, and show what it loses.
+
+    If a stated target is missed, the file is still written and the exit status is 1.
+    """
+    refuse_overwriting(output, model, calibration, options["test"])
+    result = midge.quantize(model, calibration, output, **options)
+    click.echo(f"{printable(output)}: {Path(output).stat().st_size:,} bytes\n{result}")
+    if not result.meets_target:
+        raise click.exceptions.Exit(_TARGET_MISSED)

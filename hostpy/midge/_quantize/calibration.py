@@ -1,0 +1,106 @@
+"""Running the float model on the calibration data, a batch at a time, and keeping what the later steps need."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from midge._base.arrays import FLOAT32, Array, DType
+from midge._base.errors import InputError
+from midge._base.progress import counted
+from midge._graph import Graph, Node, Tensor
+from midge._quantize.distribution import Distribution
+from midge._quantize.equalise import equalise
+from midge._quantize.execution import Runner, Values, chunks, states_of
+from midge._quantize.kinds import is_constant
+from midge._quantize.linear import Linear, is_linear
+from midge._quantize.regions import find_regions
+from midge._quantize.roles import Roles, find_roles, shared_weights
+from midge._quantize.rounding import Moments
+from midge._quantize.samples import Samples
+from midge._quantize.techniques import Techniques
+
+_RETAINED_SAMPLES = 512
+_RETAINED_BYTES = 16 << 20  # of the tensors that are alive at once
+_MIN_RETAINED = 8
+_LOGITS = 1 << 16  # values, for each softmax
+
+
+@dataclass(frozen=True)
+class Calibration:
+    graph: Graph  # equalised
+    roles: Roles
+    distributions: dict[int, Distribution]  # by role
+    logits: dict[Tensor, Array]  # rows of the inputs of softmaxes
+    moments: dict[Tensor, Moments]  # for weights that several layers share
+    retained: Values  # inputs and state, for a bounded number of samples spread evenly over the data
+    techniques: Techniques
+
+    def seen(self, tensor: Tensor) -> Distribution:
+        return self.distributions[self.roles[tensor]]
+
+
+def calibrate(graph: Graph, samples: Samples, dtype: DType, stream: bool, techniques: Techniques) -> Calibration:
+    """Equalises `graph` for activations of `dtype`, in place."""
+    if techniques.equalise and (regions := find_regions(graph)):
+        equalise(regions, _batches(graph, samples, stream, "Equalising"), dtype)
+    roles, shared = find_roles(graph), shared_weights(graph)
+    sharing = [Linear(node) for node in graph.nodes if is_linear(node) and node.input(1) in shared]
+    moments = {weights: Moments(layer.matrices()) for weights, layer in {x.weights: x for x in sharing}.items()}
+    distributions: dict[int, Distribution] = defaultdict(Distribution)
+    starts = [*graph.inputs, *states_of(graph)]
+    softmaxed = [node.input() for node in graph.nodes if node.op == "SOFTMAX" and not is_constant(node.input())]
+    count = min(_RETAINED_SAMPLES, max(_MIN_RETAINED, _RETAINED_BYTES // _peak_bytes(graph)))
+    counts = {x: min(count, max(_MIN_RETAINED, _LOGITS // x.size)) for x in softmaxed} | dict.fromkeys(starts, count)
+    kept: dict[Tensor, list[Array]] = defaultdict(list)
+    done = 0
+    for values in _batches(graph, samples, stream, "Calibrating"):
+        size = len(values[starts[0]])
+        for tensor, role in roles.items():
+            if tensor.dtype == FLOAT32:
+                distributions[role].add(_finite(tensor, values[tensor]))
+        for layer in sharing:
+            for chunk in chunks(size, layer.patch_bytes()):
+                moments[layer.weights].add(layer.patches(values[layer.input][chunk]))
+        for tensor, wanted in counts.items():
+            if (chosen := np.arange(done, done + size) * wanted % len(samples) < wanted).any():
+                kept[tensor].append(values[tensor][chosen])
+        done += size
+    logits = {x: np.concatenate(kept[x]).reshape(-1, x.shape[-1]) for x in softmaxed}
+    retained = {x: np.concatenate(kept[x]) for x in starts}
+    return Calibration(graph, roles, dict(distributions), logits, moments, retained, techniques)
+
+
+def last_readers(graph: Graph) -> dict[Tensor, Node]:
+    """After this node, the tensor is not needed."""
+    return {tensor: node for node in graph.nodes for tensor in (*node.outputs, *node.operands)}
+
+
+def _peak_bytes(graph: Graph) -> int:
+    last = last_readers(graph)
+    starts = {*graph.inputs, *states_of(graph)}
+    peak = alive = 1 + sum(tensor.nbytes for tensor in starts)
+    for node in graph.nodes:
+        alive += sum(tensor.nbytes for tensor in node.outputs)
+        peak = max(peak, alive)
+        touched = {*node.operands, *node.outputs} - starts
+        alive -= sum(tensor.nbytes for tensor in touched if last[tensor] is node and not is_constant(tensor))
+    return peak
+
+
+def _batches(graph: Graph, samples: Samples, stream: bool, title: str) -> Iterator[Values]:
+    runner = Runner(graph, stream)
+    return map(runner.run, counted(samples.batches(runner.batch), -(-len(samples) // runner.batch), title))
+
+
+def _finite(tensor: Tensor, values: Array) -> Array:
+    """Minus infinity is a mask, and will saturate."""
+    if np.isfinite(values.sum()):
+        return values
+    if np.isnan(values).any() or np.isposinf(values).any():
+        raise InputError(
+            f"the float model gives NaN or infinity in {tensor.name!r} on the calibration data",
+            "data that is scaled as in training; if it is, check the model's weights",
+        )
+    return np.where(np.isfinite(values), values, 0)

@@ -1,0 +1,180 @@
+"""How close a quantised model is to its float model, at the outputs and at each layer."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from midge._base.arrays import Array
+from midge._base.errors import InputError
+from midge._base.progress import counted
+from midge._graph import Graph, Node, Tensor
+from midge._quantize.execution import Runner, real_values, stored_values
+from midge._quantize.kinds import SELECTING, USEFUL_INPUTS
+from midge._quantize.ranges import Range, range_of
+
+EQUALISED = "/equalised"  # ends the name of a tensor whose channels are multiples of the float model's
+
+
+class Labelled(Protocol):
+    """Samples for the float model."""
+
+    @property
+    def labels(self) -> Array | None: ...
+    def __len__(self) -> int: ...
+    def batches(self, size: int) -> Iterator[list[Array]]: ...
+
+
+@dataclass(frozen=True)
+class LayerError:
+    operator: str
+    name: str  # of its output in the quantised model
+    sqnr_before: float  # of its noisiest input, in dB
+    sqnr: float
+
+    @property
+    def added_noise(self) -> float:
+        """As a fraction of the signal's power."""
+        return float(10 ** (-self.sqnr / 10) - 10 ** (-self.sqnr_before / 10))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    samples: int
+    outputs: list[tuple[str, float]]  # the name and SQNR of each
+    layers: list[LayerError]  # those that the float model has too, in the order in which they run
+    accuracy: tuple[float, float] | None  # of the float and the quantised model, from 0 to 1
+
+    @property
+    def sqnr(self) -> float:
+        """Of the worst output."""
+        return min(sqnr for _, sqnr in self.outputs)
+
+
+def decibels(signal: float, noise: float) -> float:
+    if noise <= 0:
+        return math.inf
+    return 10 * math.log10(max(signal / noise, 1e-20))
+
+
+class _Sums:
+    """The powers of a float tensor, and of its error, for each channel. Values at `limits` are left out."""
+
+    def __init__(self, rescaled: bool, limits: Range | None) -> None:
+        self._rescaled = rescaled
+        self._limits = limits
+        self._signal = self._product = self._own = self._noise = np.zeros(1)
+
+    def add(self, exact: Array, close: Array) -> None:
+        exact, close = (x.reshape(-1, x.shape[-1] if self._rescaled else 1) for x in (exact, close))
+        if not (is_finite := np.isfinite(exact)).all():
+            exact, close = np.where(is_finite, exact, 0), np.where(is_finite, close, 0)
+        if self._limits:
+            is_inside = (close > self._limits[0]) & (close < self._limits[1])
+            exact, close = exact * is_inside, close * is_inside
+        exact, close = exact.astype(np.float64), close.astype(np.float64)
+        self._signal = self._signal + np.einsum("nc,nc->c", exact, exact)
+        if self._rescaled:
+            self._product = self._product + np.einsum("nc,nc->c", exact, close)
+            self._own = self._own + np.einsum("nc,nc->c", close, close)
+        else:
+            close -= exact
+            self._noise = self._noise + np.einsum("nc,nc->c", close, close)
+
+    def sqnr(self) -> float:
+        noise = self._noise
+        if self._rescaled:  # what remains when each channel has the factor that fits it best
+            noise = self._signal - self._product**2 / np.maximum(self._own, 1e-300)
+        return decibels(float(self._signal.sum()), float(noise.sum()))
+
+
+def compare(original: Graph, quantised: Graph, data: Labelled, stream: bool = False) -> Comparison:
+    """Run both prepared graphs on the data. Layers are paired by the names of their outputs."""
+    pairs = _pairs(original, quantised)
+    saturating = _saturating(quantised)
+    sums = {x: _Sums(x.name.endswith(EQUALISED), range_of(x) if x in saturating else None) for x in pairs}
+    exact_runner, close_runner = Runner(original, stream), Runner(quantised, stream)
+    right, seen = np.zeros(2), 0
+    labels = data.labels if data.labels is not None and has_classes(original, data.labels) else None
+    for inputs in counted(data.batches(exact_runner.batch), -(-len(data) // exact_runner.batch), "Comparing"):
+        if not all(np.isfinite(values).all() for values in inputs):
+            raise InputError("the test data holds NaN or an infinite value", "remove or repair those samples")
+        exact = exact_runner.run(inputs)
+        sides = zip(original.inputs, quantised.inputs, inputs, strict=True)
+        close = close_runner.run([x if ours.quant else stored_values(theirs, x) for ours, theirs, x in sides])
+        for tensor, twin in pairs.items():
+            sums[tensor].add(real_values(twin, exact[twin]), real_values(tensor, close[tensor]))
+        if labels is not None:
+            for side, (tensor, values) in enumerate(((original.outputs[0], exact), (quantised.outputs[0], close))):
+                right[side] += np.sum(
+                    _classes(tensor, values[tensor], original) == labels[seen : seen + len(inputs[0])]
+                )
+        seen += len(inputs[0])
+    sqnrs = {tensor: each.sqnr() for tensor, each in sums.items()}
+    return Comparison(
+        samples=seen,
+        outputs=[(tensor.name, sqnrs[tensor]) for tensor in quantised.outputs],
+        layers=_layer_errors(quantised, sqnrs),
+        accuracy=None if labels is None else (float(right[0] / seen), float(right[1] / seen)),
+    )
+
+
+def _pairs(original: Graph, quantised: Graph) -> dict[Tensor, Tensor]:
+    """For tensors of the quantised graph, those of the float one."""
+    ours, theirs = [*original.inputs, *original.outputs], [*quantised.inputs, *quantised.outputs]
+    if len(original.inputs) != len(quantised.inputs) or [x.shape for x in ours] != [x.shape for x in theirs]:
+        raise InputError(
+            "the two models differ in their inputs or outputs", "the float model that this one was quantised from"
+        )
+    by_name = {(tensor.name, tensor.shape): tensor for node in original.nodes for tensor in node.outputs}
+    pairs = {}
+    for tensor in (tensor for node in quantised.nodes for tensor in node.outputs):
+        twin = by_name.get((tensor.name.removesuffix(EQUALISED), tensor.shape))
+        if twin is not None and twin.dtype.kind == "f" and twin.size:
+            pairs[tensor] = twin
+    return pairs | dict(zip(theirs, ours, strict=True))
+
+
+def _saturating(graph: Graph) -> set[Tensor]:
+    """The tensors that are clipped on purpose, since their readers flatten out. What that costs shows after those."""
+    readers, found = graph.readers(), set[Tensor]()
+
+    def flattens(node: Node) -> bool:
+        passes_on = node.op in SELECTING and found.issuperset(node.outputs)
+        return passes_on or node.op in (*USEFUL_INPUTS, "SOFTMAX", "MAX_POOL_2D", "REDUCE_MAX", "MAXIMUM", "MINIMUM")
+
+    for tensor in (tensor for node in reversed(graph.nodes) for tensor in node.outputs):
+        if tensor.quant and tensor not in graph.outputs and all(map(flattens, readers.get(tensor, ()))):
+            found.add(tensor)
+    return found
+
+
+def _layer_errors(graph: Graph, sqnrs: dict[Tensor, float]) -> list[LayerError]:
+    reaching, layers = dict(sqnrs), []
+    for node in graph.nodes:
+        before = min((reaching.get(tensor, math.inf) for tensor in node.operands), default=math.inf)
+        for tensor in node.outputs:
+            reaching[tensor] = sqnrs.get(tensor, before)
+            if tensor in sqnrs:
+                layers.append(LayerError(node.op, tensor.name, before, sqnrs[tensor]))
+    return layers
+
+
+def has_classes(graph: Graph, labels: Array) -> bool:
+    """Whether the first output is a class number, or has a score for each of the labels."""
+    output = graph.outputs[0]
+    if output.size == 1 and output.dtype.kind in "iu":
+        return True
+    return output.size == max(output.shape, default=1) and labels.min() >= 0 and labels.max() < max(output.size, 2)
+
+
+def _classes(tensor: Tensor, stored: Array, original: Graph) -> Array:
+    scores = real_values(tensor, stored).reshape(len(stored), -1)
+    if scores.shape[1] > 1:
+        return np.asarray(scores.argmax(axis=1))
+    if scores.dtype.kind != "f":
+        return scores[:, 0]
+    last = next((node.op for node in reversed(original.nodes) if node.op != "RESHAPE"), "")
+    return scores[:, 0] > (0.5 if last == "LOGISTIC" else 0.0)

@@ -1,0 +1,181 @@
+"""Building the integer graph, a node at a time.
+
+The retained samples run through both graphs as it goes, so that each layer is fitted to the inputs it will really get.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from midge._base.arrays import FLOAT32, INT8, INT16, Array, DType
+from midge._base.progress import counted
+from midge._graph import Graph, Node, Quant, Tensor
+from midge._quantize.calibration import Calibration, last_readers
+from midge._quantize.execution import NodeRunner, Values, stored_values
+from midge._quantize.kinds import LSTM, SAME_SCALE, is_constant, real_results, same_quant
+from midge._quantize.linear import Linear, is_linear
+from midge._quantize.lstm import CELL, HIDDEN, integer_lstm
+from midge._quantize.ranges import EVERYTHING, Range, hull, quant_for, range_of
+from midge._quantize.rounding import Rounded, round_weights
+from midge._quantize.scales import Scales
+from midge._quantize.weights import bias_tensor, least_weight_scales, moments_of, symmetric_constant
+from midge._quantize.widths import Widths
+
+_FLOAT_OPTIONS = ("asymmetric_quantize_inputs", "quantized_bias_type")
+
+
+def convert(calibration: Calibration, widths: Widths, float_io: bool = False) -> Graph:
+    return _Converter(calibration, widths, float_io).graph()
+
+
+class _Converter:
+    def __init__(self, calibration: Calibration, widths: Widths, float_io: bool) -> None:
+        self._calibration, self._widths, self._float_io = calibration, widths, float_io
+        self._scales = Scales(calibration, widths)
+        self._nodes: list[Node] = []
+        self._versions: dict[Tensor, list[Tensor]] = {}  # of each tensor of the float graph; the first is its source's
+        self._rounded: dict[Tensor, tuple[Rounded, Tensor]] = {}
+        self._biases: dict[Hashable, Tensor] = {}
+        self._exact: Values = dict(calibration.retained)
+        self._close: Values = {}
+        self._samples = len(next(iter(self._exact.values())))
+
+    def graph(self) -> Graph:
+        source = self._calibration.graph
+        inputs = {tensor: self._start(tensor, self._float_io) for tensor in source.inputs}
+        last = last_readers(source)
+        for node in counted(source.nodes, len(source.nodes), "Rounding"):
+            self._convert(node)
+            for tensor in {*node.operands, *node.outputs}:
+                if last[tensor] is node and tensor not in source.outputs:
+                    self._exact.pop(tensor, None)
+                    for version in self._versions.get(tensor, ()):
+                        self._close.pop(version, None)
+        outputs = [self._end(tensor) for tensor in source.outputs]
+        return replace(
+            source,
+            inputs=list(inputs.values()),
+            outputs=outputs,
+            nodes=self._nodes,
+            fixed_inputs={inputs[tensor]: values for tensor, values in source.fixed_inputs.items()},
+        )
+
+    def _like(self, tensor: Tensor, dtype: DType, least_scale: float = 0.0) -> Tensor:
+        """The tensor's first version."""
+        if tensor.dtype != FLOAT32 or dtype == FLOAT32:
+            version = replace(tensor)
+        else:
+            version = replace(tensor, dtype=dtype, quant=self._scales.quant(tensor, dtype, least_scale))
+        self._versions[tensor] = [version]
+        return version
+
+    def _start(self, tensor: Tensor, stays_float: bool = False) -> Tensor:
+        """An input, or state. State is the float model's here, since all samples run at once."""
+        version = self._like(tensor, FLOAT32 if stays_float else self._scales.width_of(tensor))
+        converts = version.dtype != tensor.dtype
+        self._close[version] = stored_values(version, self._exact[tensor]) if converts else self._exact[tensor]
+        if converts and tensor.data is not None:
+            version.data = stored_values(version, tensor.data)
+        return version
+
+    def _end(self, tensor: Tensor) -> Tensor:
+        if is_constant(tensor):
+            return self._operand(tensor, FLOAT32 if self._float_io else INT16)
+        first = self._versions[tensor][0]
+        if not self._float_io or first.dtype == tensor.dtype:
+            return first
+        last = self._operand(tensor, FLOAT32)
+        first.name, last.name = f"{tensor.name}/{first.dtype}", tensor.name
+        return last
+
+    def _emit(self, node: Node) -> None:
+        self._nodes.append(node)
+        self._close |= NodeRunner(node)(self._close, self._samples)
+
+    def _operand(self, tensor: Tensor, dtype: DType, quant: Quant | None = None, useful: Range = EVERYTHING) -> Tensor:
+        """The tensor in that type, and with `quant` if one is given. Beyond `useful`, a constant may saturate."""
+        if is_constant(tensor):
+            if tensor.dtype != FLOAT32 or dtype == FLOAT32:
+                return tensor
+            values = np.clip(np.asarray(tensor.data, float), *useful)
+            finite = values[np.isfinite(values)]
+            quant = quant or quant_for((finite.min(initial=0), finite.max(initial=0)), dtype)
+            version = replace(tensor, dtype=dtype, quant=quant)
+            version.data = stored_values(version, values)
+            return version
+        if tensor not in self._versions:
+            self._start(tensor)
+        versions = self._versions[tensor]
+        if tensor.dtype != FLOAT32:
+            return versions[0]
+        if dtype != FLOAT32:
+            quant = quant or self._scales.quant(tensor, dtype)
+        for version in versions:
+            if version.dtype == dtype and same_quant(version.quant, quant):
+                return version
+        versions.append(Tensor(f"{tensor.name}/{dtype}_{len(versions)}", dtype, tensor.shape, quant))
+        self._emit(Node("DEQUANTIZE" if dtype == FLOAT32 else "QUANTIZE", [versions[0]], [versions[-1]]))
+        return versions[-1]
+
+    def _convert(self, node: Node) -> None:
+        dtype = self._widths[node]
+        results = NodeRunner(node)(self._exact, self._samples)
+        options = {name: value for name, value in node.options.items() if name not in _FLOAT_OPTIONS}
+        if node.op in ("ADD", "SUB"):
+            options["pot_scale_int16"] = False
+        if dtype != FLOAT32 and node.op == LSTM:
+            x, hidden = (self._operand(node.input(index), dtype) for index in (0, HIDDEN))
+            exact = self._exact | {node.output: results[node.output]}
+            output = self._like(node.output, dtype)
+            new = integer_lstm(replace(node, options=options), x, hidden, output, exact, self._calibration.techniques)
+            self._close[new.input(CELL)] = stored_values(new.input(CELL), self._exact[node.input(CELL)])
+        elif dtype != FLOAT32 and is_linear(node):
+            new = Node(node.op, *self._layer(Linear(node), dtype), options)
+        else:
+            inputs = self._inputs(node, dtype)
+            least_scale = _least_scale(node, [tensor.scale for tensor in inputs if tensor and tensor.scale])
+            new = Node(node.op, inputs, [self._like(tensor, dtype, least_scale) for tensor in node.outputs], options)
+        self._exact |= results
+        self._emit(new)
+
+    def _inputs(self, node: Node, dtype: DType) -> list[Tensor | None]:
+        if dtype == FLOAT32:
+            return [tensor and self._operand(tensor, dtype) for tensor in node.inputs]
+        if node.op == "PRELU" and is_constant(node.input(1)):  # TFLite Micro wants the slopes in int8
+            peak = float(np.abs(np.asarray(node.input(1).data)).max())
+            slopes = self._operand(node.input(1), INT8, Quant.of(peak / 127 or 1))
+            return [self._operand(node.input(), dtype), slopes]
+        quant = self._scales.quant(real_results(node)[0], dtype) if node.op in SAME_SCALE else None
+        useful = EVERYTHING
+        if node.op == "ADD" and any(map(is_constant, node.operands)):  # a mask of -1e9 need only saturate the sum
+            x = self._operand(min(node.operands, key=is_constant), dtype)
+            (x_low, x_high), (low, high) = range_of(x), self._scales.ends(node.output, dtype)
+            useful = hull((low - x_high, high - x_low), (0.0, 0.0))
+        return [tensor and self._operand(tensor, dtype, quant, useful) for tensor in node.inputs]
+
+    def _layer(self, layer: Linear, dtype: DType) -> tuple[list[Tensor | None], list[Tensor]]:
+        x, offsets = self._operand(layer.input, dtype), layer.offsets()
+        finest = x.scale * float(np.abs(layer.matrices()).max()) / 127 / 64
+        output = self._like(layer.node.output, dtype, finest)
+        if layer.weights not in self._rounded:
+            moments = self._calibration.moments.get(layer.weights)
+            moments = moments or moments_of(layer, self._exact[layer.input], x, self._close[x])
+            least = least_weight_scales(x, output.scale, offsets)
+            rounded = round_weights(moments, least, self._calibration.techniques)
+            stored: Array = layer.in_stored_order(rounded.stored)
+            weights = symmetric_constant(layer.weights.name, stored, rounded.scales, layer.channel_axis)
+            self._rounded[layer.weights] = rounded, weights
+        rounded, weights = self._rounded[layer.weights]
+        bias = bias_tensor(f"{weights.name}/bias", offsets + rounded.offsets, x, rounded.scales)
+        bias = self._biases.setdefault((weights, offsets.tobytes(), x.dtype, x.scale), bias)
+        return layer.inputs_with(x, weights, bias), [output]
+
+
+def _least_scale(node: Node, scales: list[float]) -> float:
+    """A result that is nearly always zero must not have a scale so fine that the kernel's multiplier overflows."""
+    if not scales:
+        return 0.0
+    if node.op in ("MUL", "BATCH_MATMUL", "SQUARED_DIFFERENCE"):
+        return scales[0] * scales[1] / 16
+    return max(scales) / 1024 if node.op in ("ADD", "SUB", "MEAN", "SUM") else 0.0

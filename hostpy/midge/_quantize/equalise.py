@@ -1,0 +1,144 @@
+"""Cross-layer equalisation: giving the channels of a tensor, which must share one scale, ranges that suit one scale.
+
+A channel that is divided by a factor where it is made is multiplied by it where it is used. Factors that even out the
+activations make the next layer's weights uneven, so a model of both kinds of noise picks among a few compromises.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from midge._base.arrays import INT8, Array, DType
+from midge._graph import Tensor
+from midge._quantize.compare import EQUALISED
+from midge._quantize.execution import Values
+from midge._quantize.kinds import SELECTING, activation_of
+from midge._quantize.ranges import INT16_HEADROOM
+from midge._quantize.regions import Region
+
+_PEAKS = 8
+_SLACK = 0.25  # a channel that matters less than this share of the typical one is left room to grow
+_COMPENSATED = 0.25  # about what rounding with compensation leaves of the weights' noise
+_WORTHWHILE = 0.9
+_INT8_HEADROOM = 1.25
+_MAX_FACTOR = 1e6
+
+
+class _Channels:
+    """Statistics of each index of a tensor's last axis."""
+
+    def __init__(self, size: int) -> None:
+        self.peaks = np.zeros((0, size))  # the greatest of the samples' greatest magnitudes
+        self._rows, self._sum, self._squares = 0, np.zeros(size), np.zeros(size)
+
+    def add(self, values: Array) -> None:
+        rows = values.reshape(-1, values.shape[-1])
+        peaks = np.abs(rows).reshape(len(values), -1, rows.shape[1]).max(axis=1)
+        self.peaks = np.sort(np.concatenate([self.peaks, peaks]), axis=0)[-_PEAKS:].copy()
+        self._rows += len(rows)
+        self._sum += rows.sum(axis=0, dtype=np.float64)
+        self._squares += np.einsum("nc,nc->c", rows, rows, dtype=np.float64)
+
+    @property
+    def variances(self) -> Array:
+        return np.maximum(self._squares / self._rows - (self._sum / self._rows) ** 2, 0)
+
+
+_Seen = dict[Tensor, _Channels]
+
+
+def equalise(regions: list[Region], batches: Iterable[Values], dtype: DType) -> None:
+    """Change the weights around each region, given the float graph's tensors on the calibration samples."""
+    seen = {
+        tensor: _Channels(tensor.shape[-1])
+        for region in regions
+        for tensor in (*_rounded(region), *(sink.input for sink in region.sinks))
+    }
+    for values in batches:
+        for tensor, channels in seen.items():
+            channels.add(values[tensor])
+    for region in reversed(regions):  # so that the outputs of a region's sinks are comparable already
+        with np.errstate(all="ignore"):
+            factors = _Choice(region, seen, dtype).best()
+        if factors is not None:
+            _apply(region, factors)
+
+
+def _rounded(region: Region) -> list[Tensor]:
+    """The tensors that have a rounding of their own."""
+    computed = [node.output for node in region.between if node.op not in SELECTING]
+    return [source.node.output for source in region.sources] + computed
+
+
+class _Choice:
+    def __init__(self, region: Region, seen: _Seen, dtype: DType) -> None:
+        self._region, self._seen = region, seen
+        self._levels = 255 if dtype == INT8 else 32767 / INT16_HEADROOM
+        self._headroom = _INT8_HEADROOM if dtype == INT8 else INT16_HEADROOM
+        self._sinks = [
+            (sink, np.abs(sink.filters()).astype(float), region.channels_into(sink)) for sink in region.sinks
+        ]
+        self._gains, self._largest_weights = np.zeros(region.size), np.zeros(region.size)
+        for _, filters, channels in self._sinks:
+            np.add.at(self._gains, channels, np.sum(filters**2, axis=(1, 2), keepdims=True))
+            np.maximum.at(self._largest_weights, channels, filters.max(axis=(1, 2), keepdims=True))
+
+    def best(self) -> Array | None:
+        best, least = None, _WORTHWHILE * self._noise(np.ones(self._region.size))
+        for factors in map(self._allowed, self._candidates()):
+            if np.isfinite(factors).all() and (noise := self._noise(factors)) < least:
+                best, least = factors, noise
+        return best
+
+    def _reach(self, tensors: list[Tensor], typical: bool = False) -> Array:
+        """Each factor's greatest magnitude. A mean of several peaks, the `typical` one, owes less to chance."""
+        reach = np.zeros(self._region.size)
+        for tensor in tensors:
+            peaks = self._seen[tensor].peaks
+            np.maximum.at(reach, self._region.channels[tensor], peaks.mean(axis=0) if typical else peaks[-1])
+        return reach
+
+    def _candidates(self) -> Iterator[Array]:
+        widest = self._reach(_rounded(self._region), typical=True)
+        last = self._reach([sink.input for sink in self._region.sinks], typical=True)
+        gains = np.maximum(self._gains, self._gains.max() / _MAX_FACTOR**2)
+        weights = np.maximum(self._largest_weights, self._largest_weights.max() / _MAX_FACTOR)
+        for reach in (widest, np.sqrt(widest * last), last):
+            reach = np.sqrt(reach**2 + _SLACK**2 * np.mean(reach**2 * gains) / gains)
+            for share in (1, 0.75, 0.5, 0.25, 0):
+                yield reach**share / weights ** (1 - share)
+
+    def _allowed(self, factors: Array) -> Array:
+        """A RELU6 still clips at 6 afterwards, so channels that come near it keep their size, and none shrinks."""
+        capped = [source.node.output for source in self._region.sources if activation_of(source.node) == "RELU6"]
+        reach = self._reach(capped or _rounded(self._region))
+        factors = factors * (reach / factors).max() / (6 / self._headroom if capped else reach.max())
+        for tensor in capped:
+            factors[self._region.channels[tensor]] = np.minimum(factors[self._region.channels[tensor]], 1)
+        return np.asarray(np.clip(factors, 1 / _MAX_FACTOR, _MAX_FACTOR))
+
+    def _noise(self, factors: Array) -> float:
+        """Twelve times the variance that rounding activations and weights adds to the sinks' outputs."""
+        region, noise = self._region, 0.0
+        is_averaged = any(node.op in ("MEAN", "AVERAGE_POOL_2D") for node in region.between)
+        read = max(sink.input.size for sink in region.sinks)
+        for tensor in _rounded(region):
+            channels, peaks = region.channels[tensor], self._seen[tensor].peaks[-1]
+            step = (peaks / factors[channels]).max() / self._levels
+            gain = np.sum((factors**2 * self._gains)[np.unique(channels)])
+            noise += step**2 * gain * (min(1, read / tensor.size) if is_averaged else 1)
+        for sink, filters, channels in self._sinks:
+            steps = (filters * factors[channels]).max(axis=(2, 3), keepdims=True) / 127
+            variances = np.resize(self._seen[sink.input].variances, channels.shape) / factors[channels] ** 2
+            noise += _COMPENSATED * filters.shape[2] * np.sum(steps**2 * variances.sum(axis=3, keepdims=True))
+        return float(noise)
+
+
+def _apply(region: Region, factors: Array) -> None:
+    for source in region.sources:
+        filters, own = source.filters(), factors[region.channels[source.node.output]]
+        source.update(filters / own.reshape(*filters.shape[:2], 1, 1), source.offsets() / own)
+    for sink in region.sinks:
+        sink.update(sink.filters() * factors[region.channels_into(sink)], sink.offsets())
+    for tensor in region.channels:
+        tensor.name += EQUALISED

@@ -1,0 +1,118 @@
+"""Arithmetic in forms that quantise well, and that TFLite Micro and LiteRT both run."""
+
+from functools import reduce
+
+import numpy as np
+
+from midge._graph import Node, Tensor
+from midge._quantize.kinds import activation_of, is_constant
+from midge._quantize.replacement import Form, Replacement
+
+_STABLEHLO = {"ADD": "ADD", "MULTIPLY": "MUL", "MAXIMUM": "MAXIMUM", "MINIMUM": "MINIMUM"}
+_CLAMPS = {"RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
+
+
+def _stablehlo(node: Node, new: Replacement) -> None:
+    new.add(_STABLEHLO[node.op.removeprefix("STABLEHLO_")], *node.operands)
+
+
+def _square(node: Node, new: Replacement) -> None:
+    new.add("MUL", node.input(), node.input())
+
+
+def _power(node: Node, new: Replacement) -> None:
+    x, exponents = node.input(0), node.input(1).data
+    if exponents is None or x.shape != node.output.shape or np.unique(exponents).size != 1:
+        return
+    if (exponent := float(exponents.flat[0])) in (0.5, -0.5):
+        new.add("SQRT" if exponent > 0 else "RSQRT", x)
+    elif exponent in (2, 3, 4):
+        reduce(lambda power, _: new.add("MUL", power, x), range(1, int(exponent)), x)
+
+
+def _negative(node: Node, new: Replacement) -> None:
+    new.add("MUL", node.input(), -1.0)
+
+
+def _quotient(node: Node, new: Replacement) -> None:
+    divisor = node.input(1)
+    if is_constant(divisor) and np.all(divisor.data):
+        new.add("MUL", node.input(), 1 / np.asarray(divisor.data), activation=activation_of(node))
+
+
+def _sum_of_many(node: Node, new: Replacement) -> None:
+    if len(node.operands) == 1:
+        new.reshape(node.input(), *node.output.shape)
+    reduce(lambda total, term: new.add("ADD", total, term), node.operands)
+
+
+def _clamp(node: Node, new: Replacement) -> None:
+    low, high = _CLAMPS[node.op]
+    new.add("MINIMUM", new.add("MAXIMUM", node.input(), low), high)
+
+
+def _global_pool(node: Node, new: Replacement) -> None:
+    """A pool must keep its input's scale, which is far too coarse for a mean of many values."""
+    window = node.options["filter_height"], node.options["filter_width"]
+    if window == node.input().shape[1:3] and node.output.shape[1:3] == (1, 1) and activation_of(node) == "NONE":
+        new.add("MEAN", node.input(), (1, 2), keep_dims=True)
+
+
+def _matrix_product(node: Node, new: Replacement) -> None:
+    """A dense layer has int8 weights with a scale for each channel."""
+    x, weights = node.input(0), node.input(1)
+    if is_constant(weights) and not node.options.get("adj_x") and set(weights.shape[:-2]) <= {1}:
+        matrix = np.asarray(weights.data).reshape(weights.shape[-2:])
+        new.add("FULLY_CONNECTED", x, (matrix if node.options.get("adj_y") else matrix.T).copy(), keep_num_dims=True)
+
+
+def _squared_difference(node: Node, new: Replacement) -> None:
+    difference = new.add("SUB", *node.operands)
+    new.add("MUL", difference, difference)
+
+
+def _hard_swish(node: Node, new: Replacement) -> None:
+    x = node.input()
+    new.add("MUL", new.add("MUL", x, new.add("ADD", x, 3.0, activation="RELU6")), 1 / 6)
+
+
+def _elu(node: Node, new: Replacement) -> None:
+    """max(x, 0) + exp(-below) - 1, where exp(-below) = 1 / logistic(below) - 1."""
+    below = new.add("MUL", node.input(), -1.0, activation="RELU")
+    root = new.add("RSQRT", new.add("LOGISTIC", below))
+    new.add("ADD", new.add("ADD", node.input(), below), new.add("ADD", new.add("MUL", root, root), -2.0))
+
+
+def _along_last_axis(new: Replacement, op: str, x: Tensor) -> Tensor:
+    return new.add(op, x, (len(x.shape) - 1,), keep_dims=True)
+
+
+def _l2_normalisation(node: Node, new: Replacement) -> None:
+    x = node.input()
+    squares = new.add("MAXIMUM", _along_last_axis(new, "SUM", new.add("MUL", x, x)), 1e-12)
+    new.add("MUL", x, new.add("RSQRT", squares), activation=activation_of(node))
+
+
+def _log_softmax(node: Node, new: Replacement) -> None:
+    below = new.add("SUB", node.input(), _along_last_axis(new, "REDUCE_MAX", node.input()))
+    new.add("SUB", below, new.add("LOG", _along_last_axis(new, "SUM", new.add("EXP", below))))
+
+
+FORMS: dict[str, Form] = {
+    **{f"STABLEHLO_{name}": _stablehlo for name in _STABLEHLO},
+    **dict.fromkeys(_CLAMPS, _clamp),
+    "SQUARE": _square,
+    "POW": _power,
+    "NEG": _negative,
+    "DIV": _quotient,
+    "ADD_N": _sum_of_many,
+    "AVERAGE_POOL_2D": _global_pool,
+    "BATCH_MATMUL": _matrix_product,
+}
+INT16_FORMS: dict[str, Form] = {
+    "SQUARED_DIFFERENCE": _squared_difference,
+    "HARD_SWISH": _hard_swish,
+    "ELU": _elu,
+    "L2_NORMALIZATION": _l2_normalisation,
+    "LOG_SOFTMAX": _log_softmax,
+}

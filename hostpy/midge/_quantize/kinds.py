@@ -1,0 +1,66 @@
+"""What TFLite's quantisation specification, and its kernels, demand of each operator's scales."""
+
+from math import inf
+
+from midge._base.arrays import FLOAT32, INT8, INT16, DType
+from midge._graph import Node, Quant, Tensor
+
+LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
+READ, ASSIGN = "READ_VARIABLE", "ASSIGN_VARIABLE"
+
+# Each output element is an element of an input, or zero.
+_MOVING = """
+    RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE SLICE STRIDED_SLICE SPLIT SPLIT_V UNPACK GATHER GATHER_ND EMBEDDING_LOOKUP
+    TILE BROADCAST_TO REVERSE_V2 PAD PADV2 MIRROR_PAD SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND SPACE_TO_DEPTH DEPTH_TO_SPACE
+    RESIZE_NEAREST_NEIGHBOR CONCATENATION PACK DYNAMIC_UPDATE_SLICE SELECT SELECT_V2 FILL
+"""
+MOVING = frozenset(_MOVING.split())
+# For all of these, clipping the inputs is the same as clipping the output.
+SELECTING = MOVING | {"MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN", "MAXIMUM", "MINIMUM", READ, ASSIGN}
+# Inputs and outputs have one scale and zero point.
+SAME_SCALE = SELECTING | {"AVERAGE_POOL_2D", "RESIZE_BILINEAR"}
+
+_UNSIGNED = {INT8: Quant.of(1 / 256, -128), INT16: Quant.of(1 / 32768)}
+_SIGNED = {INT8: Quant.of(1 / 128), INT16: Quant.of(1 / 32768)}
+FIXED_OUTPUT: dict[str, dict[DType, Quant]] = {
+    "SOFTMAX": _UNSIGNED,
+    "LOGISTIC": _UNSIGNED,
+    "TANH": _SIGNED,
+    "L2_NORMALIZATION": _SIGNED,
+    "LOG_SOFTMAX": {INT8: Quant.of(16 / 256, 127)},
+}
+
+# Beyond these inputs, the operator's integer output no longer changes.
+USEFUL_INPUTS: dict[str, dict[DType, tuple[float, float]]] = {
+    "TANH": {INT8: (-3.2, 3.2), INT16: (-6.0, 6.0)},
+    "LOGISTIC": {INT8: (-6.4, 6.4), INT16: (-11.5, 11.5)},
+    "GELU": {INT8: (-4.0, inf), INT16: (-6.0, inf)},
+    "ELU": {INT8: (-6.4, inf), INT16: (-11.5, inf)},
+    "EXP": dict.fromkeys((INT8, INT16), (-16.0, inf)),
+    "HARD_SWISH": dict.fromkeys((INT8, INT16), (-3.1, inf)),
+    "RELU": dict.fromkeys((INT8, INT16), (0.0, inf)),
+    "RELU6": dict.fromkeys((INT8, INT16), (0.0, 6.0)),
+}
+
+
+def real_operands(node: Node) -> list[Tensor]:
+    return [tensor for tensor in node.operands if tensor.dtype == FLOAT32]
+
+
+def real_results(node: Node) -> list[Tensor]:
+    """An assignment's result is its variable."""
+    return [tensor for tensor in (node.operands[:1] if node.op == ASSIGN else node.outputs) if tensor.dtype == FLOAT32]
+
+
+def is_constant(tensor: Tensor) -> bool:
+    return tensor.data is not None and not tensor.is_state
+
+
+def activation_of(node: Node) -> str:
+    return str(node.options.get("fused_activation_function", "NONE"))
+
+
+def same_quant(first: Quant | None, second: Quant | None) -> bool:
+    if first is None or second is None:
+        return first is second
+    return bool(first.scales[0] == second.scales[0] and first.zero_points[0] == second.zero_points[0])

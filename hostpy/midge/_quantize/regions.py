@@ -1,0 +1,136 @@
+"""Finding the tensors whose channels can be rescaled without changing the model's function.
+
+A region starts at layers with weights, which take the factors, and ends at others, which undo them. Between them lie
+only operators with f(a x) = a f(x) for each channel and any a > 0.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from midge._base.arrays import FLOAT32, Array
+from midge._graph import Graph, Node, Tensor
+from midge._lowering.evaluate import evaluate
+from midge._operators.moving import integers
+from midge._quantize.kinds import MOVING, activation_of, is_constant, real_operands
+from midge._quantize.linear import Linear, is_linear
+from midge._quantize.roles import shared_weights
+from midge._quantize.sets import Sets
+
+_BY_CHANNEL = ("RELU", "LEAKY_RELU", "PRELU", "ABS", "MAX_POOL_2D", "AVERAGE_POOL_2D", "RESIZE_BILINEAR")
+_REDUCTIONS = ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN")
+_PAIRING = ("ADD", "SUB", "MAXIMUM", "MINIMUM")
+_HOMOGENEOUS = ("NONE", "RELU")
+
+
+@dataclass
+class Region:
+    channels: dict[Tensor, Array] = field(default_factory=dict)  # for each index of its last axis, which factor
+    sources: list[Linear] = field(default_factory=list)
+    sinks: list[Linear] = field(default_factory=list)
+    between: list[Node] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return 1 + max(int(channels.max()) for channels in self.channels.values())
+
+    def channels_into(self, sink: Linear) -> Array:
+        """For each input of the layer, as [groups][1][1][inputs of a group]."""
+        groups, _, _, inputs = sink.filters().shape
+        return np.resize(self.channels[sink.input], groups * inputs).reshape(groups, 1, 1, inputs)
+
+
+def find_regions(graph: Graph) -> list[Region]:
+    """In the order of their first layers."""
+    return _Search(graph).regions()
+
+
+class _Search:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._channels: dict[Tensor, Array] = {}
+        self._count = 0
+        self._same_factor, self._same_region = Sets[int](), Sets[Tensor]()
+        self._pinned = list(graph.outputs)
+        shared = shared_weights(graph)
+        for node in graph.nodes:
+            if is_linear(node) and node.input(1) not in shared:
+                self._visit_layer(Linear(node))
+            elif reached := [tensor for tensor in node.operands if tensor in self._channels]:
+                self._visit(node, reached)
+
+    def regions(self) -> list[Region]:
+        pinned = set(map(self._same_region.find, self._pinned))
+        by_root: dict[Tensor, Region] = {}
+        by_tensor: dict[Tensor, Region] = {}
+        for tensor, channels in self._channels.items():
+            if (root := self._same_region.find(tensor)) not in pinned:
+                by_tensor[tensor] = by_root.setdefault(root, Region())
+                by_tensor[tensor].channels[tensor] = np.array([self._same_factor.find(c) for c in channels.tolist()])
+        for region in by_root.values():
+            used = np.unique(np.concatenate(list(region.channels.values())))
+            region.channels = {tensor: np.searchsorted(used, each) for tensor, each in region.channels.items()}
+        for node in self._graph.nodes:
+            if is_linear(node) and Linear(node).input in by_tensor:
+                by_tensor[Linear(node).input].sinks.append(Linear(node))
+            if node.outputs and node.output in by_tensor:
+                if is_linear(node):
+                    by_tensor[node.output].sources.append(Linear(node))
+                else:
+                    by_tensor[node.output].between.append(node)
+        return [region for region in by_root.values() if region.sinks]
+
+    def _fresh(self, count: int) -> Array:
+        self._count += count
+        return np.arange(self._count - count, self._count)
+
+    def _visit_layer(self, layer: Linear) -> None:
+        groups, _, _, inputs = layer.filters().shape
+        if layer.input in self._channels and groups * inputs % layer.input.shape[-1]:
+            self._pinned.append(layer.input)
+        if activation_of(layer.node) in (*_HOMOGENEOUS, "RELU6"):
+            self._channels[layer.node.output] = self._fresh(layer.channels)
+
+    def _visit(self, node: Node, reached: list[Tensor]) -> None:
+        is_plain = (
+            activation_of(node) in _HOMOGENEOUS and node.outputs and all(x.shape and x.size for x in node.outputs)
+        )
+        results = self._carried(node, reached) if is_plain else None
+        if results is None:
+            self._pinned += reached
+            return
+        self._channels |= dict(zip(node.outputs, results, strict=True))
+        for tensor in (*reached, *node.outputs):
+            self._same_region.merge(reached[0], tensor)
+
+    def _carried(self, node: Node, reached: list[Tensor]) -> list[Array] | None:
+        """The channels of the node's outputs, or None if it does not let factors through."""
+        channels, is_alone = self._channels[reached[0]], len(reached) == 1
+        if node.op in MOVING:
+            return self._moved(node, reached)
+        if any(tensor.shape[-1] != node.output.shape[-1] for tensor in reached):
+            return None
+        if (node.op in _BY_CHANNEL and reached == [node.input()]) or (node.op == "MUL" and is_alone):
+            return [channels]
+        if node.op in _REDUCTIONS:
+            rank = len(node.input().shape)
+            return None if rank - 1 in (axis % rank for axis in integers(node.input(1), "axes")) else [channels]
+        if node.op in _PAIRING and not is_alone:
+            for pair in zip(channels.tolist(), self._channels[reached[1]].tolist(), strict=True):
+                self._same_factor.merge(*pair)
+            return [channels]
+        return None
+
+    def _moved(self, node: Node, reached: list[Tensor]) -> list[Array] | None:
+        """Move the channels' numbers as the node moves values. Zero stands for padding."""
+        if reached != real_operands(node) or not all(x in reached or is_constant(x) for x in node.operands):
+            return None
+        numbers = {x: np.broadcast_to(self._channels[x] + 1, (1, *x.shape)).astype(FLOAT32) for x in reached}
+        results = []
+        for moved in evaluate(node, numbers):
+            rows = moved.reshape(-1, moved.shape[-1]).astype(np.int64)
+            channels = rows.max(axis=0)
+            if ((rows != 0) & (rows != channels)).any():
+                return None
+            results.append(np.where(channels > 0, channels - 1, self._fresh(len(channels))))
+        return results

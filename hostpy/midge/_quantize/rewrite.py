@@ -1,0 +1,94 @@
+"""Rewriting a float graph, without changing its function, into the one that is quantised."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from midge._base.arrays import FLOAT32, Array
+from midge._graph import Graph, Node, Tensor
+from midge._quantize.forms import FORMS, INT16_FORMS
+from midge._quantize.kinds import activation_of, is_constant
+from midge._quantize.linear import Linear, is_linear
+from midge._quantize.moves import INT16_MOVES, MOVES
+from midge._quantize.replacement import Form, Replacement
+from midge._quantize.roles import shared_weights
+
+_ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
+_RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+
+
+def rewrite(graph: Graph, for_int16: bool) -> Graph:
+    """It reuses, and changes, the nodes and tensors of `graph`."""
+    forms = FORMS | MOVES | (INT16_FORMS | INT16_MOVES if for_int16 else {})
+    graph = _fused(graph)  # first too, since forms would hide a clamp
+    return _fused(replace(graph, nodes=[new for node in graph.nodes for new in _in_form(node, forms)]))
+
+
+def _in_form(node: Node, forms: dict[str, Form]) -> list[Node]:
+    if node.op not in forms or node.output.dtype != FLOAT32:
+        return [node]
+    replacement = Replacement(node)
+    forms[node.op](node, replacement)
+    return [new for part in replacement.finish() for new in _in_form(part, forms)] or [node]
+
+
+def _fused(graph: Graph) -> Graph:
+    """Every tensor that goes is one rounding fewer."""
+    readers, shared = graph.readers(), shared_weights(graph)
+    producers: dict[Tensor, Node] = {}
+    nodes = []
+
+    def chain_to(tensor: Tensor) -> list[Node]:
+        """The node that computes a tensor with one reader, then the reshapes on the way."""
+        if tensor not in producers or len(readers[tensor]) > 1 or tensor in graph.outputs:
+            return []
+        node = producers[tensor]
+        if node.op in _RESHAPES and node.input().shape[-1:] == tensor.shape[-1:]:
+            return [*earlier, node] if (earlier := chain_to(node.input())) else []
+        return [node]
+
+    for node in graph.nodes:
+        varying = [tensor for tensor in node.operands if not is_constant(tensor)]
+        chain = chain_to(varying[0]) if len(varying) == 1 and varying[0].dtype == FLOAT32 else []
+        if chain and _absorb(chain[0], node, shared):
+            for index, link in enumerate(chain[:-1]):
+                link.output.name = f"{node.output.name}/before_reshape_{index}"
+            chain[-1].outputs = node.outputs
+            producers[node.output] = chain[-1]
+            continue
+        if node.op == "DIV" and [root.op for root in chain_to(node.input(1))] == ["SQRT"]:
+            root = producers[node.input(1)]
+            root.op, root.output.name, node.op = "RSQRT", f"{root.output.name}/reciprocal", "MUL"
+        nodes.append(node)
+        producers |= dict.fromkeys(node.outputs, node)
+    return replace(graph, nodes=nodes)
+
+
+def _absorb(layer: Node, node: Node, shared: set[Tensor]) -> bool:
+    """Make `layer` do the work of `node`, its only reader, if it can."""
+    if activation_of(layer) != "NONE" or not (is_linear(layer) or layer.op in ("ADD", "SUB", "MUL")):
+        return False
+    if node.op in _ACTIVATIONS:
+        layer.options = layer.options | {"fused_activation_function": node.op}
+        return True
+    if node.op not in ("ADD", "SUB", "MUL") or not is_linear(layer) or (values := _per_channel(node)) is None:
+        return False
+    linear = Linear(layer)
+    if node.op == "MUL" and linear.weights not in shared:
+        filters = linear.filters()
+        linear.update(filters * values.reshape(*filters.shape[:2], 1, 1), linear.offsets() * values)
+    elif node.op == "ADD" or (node.op == "SUB" and is_constant(node.input(1))):
+        linear.update(None, linear.offsets() + (values if node.op == "ADD" else -values))
+    else:
+        return False
+    layer.options = layer.options | {"fused_activation_function": activation_of(node)}
+    return True
+
+
+def _per_channel(node: Node) -> Array | None:
+    """The constant operand, if it varies along the last axis only and leaves the other's shape as it is."""
+    x, other = sorted(node.operands, key=is_constant)
+    if x.shape != node.output.shape or other.size != max(other.shape[-1:], default=1):
+        return None
+    values = np.broadcast_to(np.asarray(other.data).ravel(), x.shape[-1])
+    return values if np.isfinite(values).all() else None

@@ -1,0 +1,157 @@
+"""The scale and zero point of each activation.
+
+Tensors that must agree, or had better, form a group. A group spans what its members' readers can make use of.
+"""
+
+from collections import defaultdict
+
+from midge._base.arrays import FLOAT32, INT8, INT16, DType
+from midge._graph import Node, Quant, Tensor
+from midge._operators.activation import real_range
+from midge._quantize.calibration import Calibration
+from midge._quantize.kinds import (
+    FIXED_OUTPUT,
+    LSTM,
+    SAME_SCALE,
+    SELECTING,
+    USEFUL_INPUTS,
+    is_constant,
+    real_operands,
+    real_results,
+    same_quant,
+)
+from midge._quantize.lstm import HIDDEN
+from midge._quantize.ranges import EVERYTHING, Range, choose_range, grid_of, hull, quant_for, softmax_floor, within
+from midge._quantize.sets import Sets
+from midge._quantize.widths import Widths
+
+Key = tuple[int, DType]  # a role, as it is stored in a type
+
+_MAX_WIDENING = 2.0  # of a tensor that is read elsewhere too, for the sake of joining it without a conversion
+
+
+class Scales:
+    def __init__(self, calibration: Calibration, widths: Widths) -> None:
+        self._calibration, self._widths = calibration, widths
+        self._graph = calibration.graph
+        self._readers, self._producers = self._graph.readers(), self._graph.producers()
+        self._usual_width = INT8 if INT8 in widths.values() else INT16
+        self._groups = Sets[Key]()
+        self._quants: dict[Key, Quant] = {}
+        self._ends: dict[Key, Range] = {}
+        self._form_groups()
+        self._uses: dict[Key, dict[Tensor, Range]] = defaultdict(dict)
+        self._find_uses()
+
+    def group(self, tensor: Tensor, dtype: DType) -> Key:
+        return self._groups.find((self._calibration.roles[tensor], dtype))
+
+    def width_of(self, tensor: Tensor) -> DType:
+        """The type in which a tensor first exists. An input comes in the widest that its readers want."""
+        if tensor in self._producers:
+            return self._widths[self._producers[tensor]]
+        wanted = {self._widths[node] for node in self._readers.get(tensor, ())}
+        return next((dtype for dtype in (INT16, INT8, FLOAT32) if dtype in wanted), self._usual_width)
+
+    def ends(self, tensor: Tensor, dtype: DType) -> Range:
+        """What the tensor's group should span."""
+        group = self.group(tensor, dtype)
+        if group not in self._ends:
+            uses = self._uses.get(group) or {tensor: EVERYTHING}
+            by_role = {(self._calibration.roles[x], useful): x for x, useful in uses.items()}
+            self._ends[group] = hull(*(self._range(x, dtype, useful) for (_, useful), x in by_role.items()))
+        return self._ends[group]
+
+    def quant(self, tensor: Tensor, dtype: DType, least_scale: float = 0.0) -> Quant:
+        """`least_scale` counts the first time that a group is asked for."""
+        group = self.group(tensor, dtype)
+        if group not in self._quants:
+            ends = self.ends(tensor, dtype)
+            exact = self._grid(tensor, list(self._uses[group]), ends) if dtype == INT8 else None
+            self._quants[group] = exact or quant_for(ends, dtype, least_scale)
+        return self._quants[group]
+
+    def _form_groups(self) -> None:
+        joins = []
+        for node in self._graph.nodes:
+            if (dtype := self._widths[node]) == FLOAT32:
+                continue
+            if node.op == LSTM:
+                self._merge(node.output, node.input(HIDDEN), dtype)
+            elif node.op in SAME_SCALE and len(set(real_operands(node))) > 1:
+                joins.append(node)
+            elif node.op in SAME_SCALE and not all(map(is_constant, real_operands(node))):
+                for tensor in real_results(node):
+                    self._merge(real_operands(node)[0], tensor, dtype)
+        for node in self._graph.nodes:
+            if fixed := FIXED_OUTPUT.get(node.op, {}).get(self._widths[node]):
+                self._quants[self.group(node.output, self._widths[node])] = fixed
+        for node in joins:
+            self._join(node, self._widths[node])
+
+    def _merge(self, first: Tensor, second: Tensor, dtype: DType) -> None:
+        self._groups.merge(self.group(first, dtype), self.group(second, dtype))
+
+    def _join(self, node: Node, dtype: DType) -> None:
+        """A piece that stays out of the result's group is converted on its way in."""
+        result = real_results(node)[0]
+        pieces = [x for x in real_operands(node) if not is_constant(x) and x is not result]
+        fixed = [self._quants.get(self.group(piece, dtype)) for piece in pieces]
+        if pieces == real_operands(node) and fixed[0] and all(same_quant(fixed[0], each) for each in fixed):
+            for tensor in (*pieces, result):
+                self._merge(pieces[0], tensor, dtype)
+            return
+        for piece, quant in zip(pieces, fixed, strict=True):
+            is_narrow = self._span(piece) * _MAX_WIDENING < self._span(result) and dtype == INT8
+            if not quant and not (is_narrow and len(self._readers[piece]) > 1):
+                self._merge(result, piece, dtype)
+
+    def _span(self, tensor: Tensor) -> float:
+        low, high = self._calibration.seen(tensor).extremes
+        return high - low
+
+    def _find_uses(self) -> None:
+        def use(tensor: Tensor, dtype: DType, useful: Range = EVERYTHING) -> None:
+            uses = self._uses[self.group(tensor, dtype)]
+            uses[tensor] = hull(uses.get(tensor, useful), useful)
+
+        for node in self._graph.nodes:
+            dtype = self._widths[node]
+            for tensor in (tensor for tensor in real_operands(node) if not is_constant(tensor)):
+                useful = self._useful(node, dtype)
+                if self.width_of(tensor) != dtype:
+                    use(tensor, self.width_of(tensor), useful)
+                if node.op not in SELECTING or self.group(tensor, dtype) != self.group(real_results(node)[0], dtype):
+                    use(tensor, dtype, useful)
+            if node.op == LSTM:
+                use(node.output, dtype)
+        for tensor in self._graph.outputs:
+            if tensor.dtype == FLOAT32 and not is_constant(tensor):
+                use(tensor, self.width_of(tensor))
+
+    def _useful(self, node: Node, dtype: DType) -> Range:
+        beta = node.options.get("beta", 1.0)
+        if not self._calibration.techniques.select_ranges:
+            return EVERYTHING
+        if node.op == "SOFTMAX" and beta > 0:
+            return softmax_floor(self._calibration.logits[node.input()], beta, dtype), EVERYTHING[1]
+        return USEFUL_INPUTS.get(node.op, {}).get(dtype, EVERYTHING)
+
+    def _range(self, tensor: Tensor, dtype: DType, useful: Range) -> Range:
+        seen = self._calibration.seen(tensor)
+        if not self._calibration.techniques.select_ranges:
+            return seen.extremes
+        if tensor in self._producers and self._producers[tensor].op != LSTM:
+            useful = within(useful, real_range(self._producers[tensor]))
+        readers = self._readers.get(tensor, [])
+        is_averaged = readers and all(node.op in ("MEAN", "SUM", "AVERAGE_POOL_2D") for node in readers)
+        averaged = min(tensor.size // node.output.size for node in readers) if is_averaged else 1
+        return choose_range(seen, dtype, useful, max(1, averaged))
+
+    def _grid(self, first: Tensor, members: list[Tensor], ends: Range) -> Quant | None:
+        if first not in self._graph.inputs or not self._calibration.techniques.select_ranges:
+            return None
+        seen = self._calibration.seen(first).extremes
+        if hull(seen, *(self._calibration.seen(tensor).extremes for tensor in members)) != seen:
+            return None
+        return grid_of(self._calibration.retained[first], seen, hull(seen, ends))

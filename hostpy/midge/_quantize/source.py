@@ -1,0 +1,71 @@
+"""From a model's file to the float graph that the quantiser starts from."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+
+from midge._base.arrays import FLOAT16, FLOAT32
+from midge._base.errors import InputError
+from midge._base.source import Source
+from midge._frontends import read_graph
+from midge._graph import Graph, Tensor, constant
+from midge._image.compiled import Port
+from midge._lowering.prepare import prepare
+from midge._quantize.kinds import is_constant
+
+
+def named_graph(source: Source, channels_last: bool = False) -> Graph:
+    """The prepared graph, in which no two computed tensors share a name. Inputs and outputs keep theirs."""
+    graph = prepare(read_graph(source, channels_last))
+    ends = {*graph.inputs, *graph.outputs}
+    taken = Counter(tensor.name for tensor in ends)
+    for tensor in (tensor for node in graph.nodes for tensor in node.outputs if tensor not in ends):
+        taken[tensor.name] += 1
+        if taken[tensor.name] > 1:
+            tensor.name += f"#{taken[tensor.name]}"
+    return graph
+
+
+def float_graph(source: Source, channels_last: bool = False) -> Graph:
+    """With float32 weights, however the file stores them, and one tensor for equal constants."""
+    graph = named_graph(source, channels_last)
+    _require_float(graph, source.name)
+    constants: dict[Tensor, Tensor] = {}
+    by_content: dict[Hashable, Tensor] = {}
+    for node in graph.nodes:
+        for tensor in node.operands:
+            if tensor not in constants and is_constant(tensor) and (tensor.quant or tensor.dtype in (FLOAT16, FLOAT32)):
+                real = _as_float32(tensor)
+                constants[tensor] = by_content.setdefault((real.shape, np.asarray(real.data).tobytes()), real)
+        node.inputs = [tensor and constants.get(tensor, tensor) for tensor in node.inputs]
+    return graph
+
+
+def ports_of(graph: Graph) -> list[Port]:
+    """The graph's inputs, as `open_data` wants them."""
+    fixed = {tensor: tuple(values.ravel().tolist()) for tensor, values in graph.fixed_inputs.items()}
+    return [Port(x.name, x.dtype.name, x.shape, 0, x.scale, x.zero_point, fixed.get(x)) for x in graph.inputs]
+
+
+def _require_float(graph: Graph, name: str) -> None:
+    working = [node for node in graph.nodes if node.op not in ("QUANTIZE", "DEQUANTIZE")]
+    for node in working:
+        if quantised := [tensor for tensor in node.operands if tensor.quant and not is_constant(tensor)]:
+            raise InputError(
+                f"{name} is quantised already: its {node.op} reads the {quantised[0].dtype} tensor "
+                f"{quantised[0].name!r}",
+                "run it as it is, or give `midge quantize` the float model that it was made from",
+            )
+    if not any(tensor.dtype == FLOAT32 for node in working for tensor in node.operands):
+        raise InputError(f"{name} computes nothing in float32, so there is nothing to quantise", "run it as it is")
+    if not graph.inputs:
+        raise InputError(f"{name} has no inputs to calibrate", "run it as it is")
+
+
+def _as_float32(tensor: Tensor) -> Tensor:
+    values, quant = np.asarray(tensor.data), tensor.quant
+    if quant:
+        along = [-1 if axis == quant.axis else 1 for axis in range(values.ndim)]
+        values = (values - quant.zero_points.reshape(along)) * quant.scales.reshape(along)
+    return constant(tensor.name, np.asarray(values, FLOAT32))

@@ -1,0 +1,101 @@
+"""What the user is told about a quantised model."""
+
+import math
+
+from midge._base.text import printable
+from midge._graph import Tensor
+from midge._quantize.compare import Comparison, LayerError
+from midge._quantize.pipeline import Outcome, Settings
+
+POOR_SQNR = 20.0
+_POOR_LOSS = 0.02  # of accuracy
+_LAYERS_SHOWN = 5
+_RAISED_SHOWN = 12
+_MAX_NAME = 60
+
+
+def worst_layers(comparison: Comparison) -> list[LayerError]:
+    """Those that add the most noise, for the size of their signal."""
+    losing = [layer for layer in comparison.layers if layer.sqnr < layer.sqnr_before - 0.05]
+    return sorted(losing, key=lambda layer: -layer.added_noise)[:_LAYERS_SHOWN]
+
+
+def describe(outcome: Outcome, settings: Settings, data_name: str) -> str:
+    comparison, graph = outcome.comparison, outcome.graph
+    lines = [f"input   {_port(tensor)}" for tensor in graph.inputs]
+    lines += [f"output  {_port(tensor)}" for tensor in graph.outputs]
+    if settings.scheme == "auto":
+        lines += _raised(outcome)
+    lines += [f"stays float32: {printable(leftover)}" for leftover in outcome.stays_float]
+    lines += ["", f"Against the float model, on {comparison.samples:,} samples of {data_name}:"]
+    lines += [f"  SQNR      {_decibels(sqnr)} at {_short(name)}" for name, sqnr in comparison.outputs]
+    if comparison.accuracy:
+        lines.append("  accuracy  {:.2%} in float, {:.2%} quantised".format(*comparison.accuracy))
+    if worst := worst_layers(comparison):
+        width = max(len(layer.operator) for layer in worst)
+        lines += ["", "The layers that lose most, with the SQNR before and after each:"]
+        lines += [
+            f"  {_decibels(x.sqnr_before):>8} -> {_decibels(x.sqnr):>8}  {x.operator:{width}}  {_short(x.name)}"
+            for x in worst
+        ]
+    return "\n".join(lines)
+
+
+def warnings_about(outcome: Outcome, settings: Settings) -> list[str]:
+    comparison, found = outcome.comparison, []
+    if outcome.stays_float:
+        operators = ", ".join(leftover.split()[0] for leftover in outcome.stays_float)
+        found.append(f"the model is not all-integer: {operators} must stay float32, which is slow without an FPU")
+    problems = []
+    if comparison.sqnr < (POOR_SQNR if settings.min_sqnr is None else settings.min_sqnr):
+        wanted = "poor" if settings.min_sqnr is None else f"below the target of {settings.min_sqnr:g} dB"
+        problems.append(f"an SQNR of {comparison.sqnr:.1f} dB is {wanted}")
+    if comparison.accuracy:
+        before, after = comparison.accuracy
+        if settings.min_accuracy is not None and after < settings.min_accuracy:
+            problems.append(
+                f"an accuracy of {after:.2%} is below the target of {settings.min_accuracy:.2%} "
+                f"(the float model has {before:.2%})"
+            )
+        elif after < before - _POOR_LOSS:
+            problems.append(f"accuracy falls from {before:.2%} to {after:.2%}")
+    if problems:
+        found.append(f"{', and '.join(problems)}\n  try: {_next_step(outcome, settings)}")
+    return found
+
+
+def _next_step(outcome: Outcome, settings: Settings) -> str:
+    if settings.scheme == "int8":
+        return "--scheme auto, which raises to int16 only the layers that need it, or --scheme int16"
+    if outcome.raised_work < 1 and settings.scheme == "auto":
+        return "a higher --min-sqnr, or a --min-accuracy"
+    worst = worst_layers(outcome.comparison)
+    return (
+        "more calibration samples, prepared as the test data is; int16 is as wide as activations go, so otherwise "
+        + (f"retrain with a narrower range at {_short(worst[0].name)}, or " if worst else "")
+        + "run the float model"
+    )
+
+
+def _raised(outcome: Outcome) -> list[str]:
+    if not outcome.raised:
+        return ["int8 meets the target, so no layer is int16"]
+    if outcome.raised_work == 1:
+        return ["every layer is int16"]
+    lines = [f"int16 layers: {len(outcome.raised)}, with {outcome.raised_work:.1%} of the work"]
+    lines += [f"  {_short(name)}" for name in outcome.raised[:_RAISED_SHOWN]]
+    return lines + ["  ..."] * (len(outcome.raised) > _RAISED_SHOWN)
+
+
+def _port(tensor: Tensor) -> str:
+    quant = f", scale {tensor.scale:.6g}, zero point {tensor.zero_point}" if tensor.quant else ""
+    return f"{_short(tensor.name)}: {tensor.dtype} {list(tensor.shape)}{quant}"
+
+
+def _short(name: str) -> str:
+    text = printable(name)
+    return text if len(text) <= _MAX_NAME else "..." + text[3 - _MAX_NAME :]
+
+
+def _decibels(sqnr: float) -> str:
+    return "exact" if math.isinf(sqnr) else f"{sqnr:.1f} dB"
