@@ -65,6 +65,18 @@ extern const midge_kernel midge_gelu_tanh_f32_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
+extern const midge_kernel midge_helium_conv_s8_fast_kernel;
+extern const midge_kernel midge_helium_conv_s8_kernel;
+extern const midge_kernel midge_helium_conv_s8_s16_kernel;
+extern const midge_kernel midge_helium_conv_s16_kernel;
+extern const midge_kernel midge_helium_dense_s8_fast_kernel;
+extern const midge_kernel midge_helium_dense_s8_kernel;
+extern const midge_kernel midge_helium_dense_s8_s16_kernel;
+extern const midge_kernel midge_helium_dense_s16_kernel;
+extern const midge_kernel midge_helium_depthwise_s8_held_kernel;
+extern const midge_kernel midge_helium_depthwise_s8_fast_kernel;
+extern const midge_kernel midge_helium_depthwise_s8_kernel;
+extern const midge_kernel midge_helium_depthwise_s16_kernel;
 
 const midge_kernel *const midge_all_kernels[] = {
     &midge_conv_s8_kernel,
@@ -131,5 +143,17 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,
+    &midge_helium_conv_s8_fast_kernel,
+    &midge_helium_conv_s8_kernel,
+    &midge_helium_conv_s8_s16_kernel,
+    &midge_helium_conv_s16_kernel,
+    &midge_helium_dense_s8_fast_kernel,
+    &midge_helium_dense_s8_kernel,
+    &midge_helium_dense_s8_s16_kernel,
+    &midge_helium_dense_s16_kernel,
+    &midge_helium_depthwise_s8_held_kernel,
+    &midge_helium_depthwise_s8_fast_kernel,
+    &midge_helium_depthwise_s8_kernel,
+    &midge_helium_depthwise_s16_kernel,
     NULL,
 };

@@ -1,0 +1,1 @@
+"""Variants for Helium: the Cortex-M55 and M85."""

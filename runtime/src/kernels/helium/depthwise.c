@@ -1,0 +1,205 @@
+/* Depthwise convolution, a stretch of one row of outputs at a time.
+ *
+ * Scratch holds the offsets of a patch's words, and then a strip [layer][column][channel] of words. A layer is as many
+ * of the window's rows as a word has elements. */
+#include "../../micro/helium/depthwise.h"
+#include "../../micro/helium/gather.h"
+#include "../../records/helium_depthwise.h"
+#include "common.h"
+
+MIDGE_INLINE uint32_t layers_of(const midge_window *window, uint32_t bytes)
+{
+    return bytes == 1 ? (window->height + 3u) / 4 : (window->height + 1u) / 2;
+}
+
+MIDGE_INLINE uint32_t steps_of(const midge_window *window, uint32_t bytes)
+{
+    return (layers_of(window, bytes) * window->width + 3) / 4;
+}
+
+MIDGE_INLINE uint32_t strip_columns(const midge_window *window, uint32_t pixels)
+{
+    return (pixels - 1) * window->stride_x + (window->width - 1u) * window->dilation_x + 1;
+}
+
+static bool strip_fits(const midge_net *net, const midge_tiled_conv *op, uint32_t bytes)
+{
+    const midge_window *w = &op->base.base.window;
+    if (!midge_helium_conv_fits(net, op, bytes, bytes)) {
+        return false;
+    }
+    const uint32_t layer = midge_product(strip_columns(w, op->tile_pixels), op->base.in_channels);
+    const uint32_t strip = midge_product(layer, layers_of(w, bytes));
+    return strip < 1u << 28 &&
+           midge_writable(net, op->scratch, 4 * steps_of(w, bytes) + strip + MIDGE_HELIUM_INTERLEAVE_SLACK, 4);
+}
+
+static bool fits(const midge_net *net, const midge_tiled_conv *op, uint32_t bytes)
+{
+    if (!strip_fits(net, op, bytes)) {
+        return false;
+    }
+    const uint32_t tiles = (op->base.out_channels + 3) / 4;
+    const uint32_t tile_words =
+        8 + steps_of(&op->base.base.window, bytes) * midge_helium_lanes(bytes) + MIDGE_HELIUM_SCALE_WORDS;
+    bool valid = midge_constant(net, op->packed, midge_product(tiles, tile_words), 4);
+    for (uint32_t c = 0; valid && c < 4 * tiles; c++) {
+        const uint32_t offset = ((const uint32_t *)midge_address(net, op->packed))[c / 4 * tile_words + 4 + c % 4];
+        valid = offset % 4 == 0 && offset / 4 < op->base.in_channels;
+    }
+    return valid;
+}
+
+static bool configure_s8_held(const midge_net *net, const void *record)
+{
+    const midge_tiled_conv *op = record;
+    const uint32_t channels = op->base.out_channels;
+    return strip_fits(net, op, 1) && channels >= 4 && channels == op->base.in_channels &&
+           steps_of(&op->base.base.window, 1) == 1 &&
+           midge_constant(net, op->packed, (channels + 3) / 4, 4 * MIDGE_HELIUM_HELD_TILE_WORDS);
+}
+
+static void list_words(uint32_t *words, uint32_t count, const midge_window *w, uint32_t layers, uint32_t layer_bytes,
+                       uint32_t column_bytes)
+{
+    const uint32_t *end = words + count;
+    for (uint32_t layer = 0; layer < layers; layer++) {
+        for (uint32_t tap = 0; tap < w->width; tap++) {
+            *words++ = layer * layer_bytes + tap * w->dilation_x * column_bytes;
+        }
+    }
+    for (; words != end; words++) {
+        *words = words[-1]; /* its weights are zero */
+    }
+}
+
+/* One stretch of a row of outputs, and the part of the input that it sees. */
+typedef struct {
+    const uint8_t *input;           /* the first column that is inside, in row 0 */
+    int32_t y;                      /* of the window's first row */
+    uint32_t before, inside, after; /* words of padding, of input and of padding in a layer */
+} stretch;
+
+/* The next row under the window, or NULL for padding. Past the window the weights are zero, so the last row repeats. */
+MIDGE_INLINE const void *next_row(const midge_window *w, const stretch *s, uint32_t row_bytes, uint32_t *y,
+                                  int32_t *taps)
+{
+    const void *row = *y < w->in_height ? s->input + *y * row_bytes : NULL;
+    *y += --*taps > 0 ? w->dilation_y : 0;
+    return row;
+}
+
+MIDGE_INLINE void fill_strip(uint32_t *strip, uint32_t layer_words, const midge_window *w, const stretch *s,
+                             uint32_t row_bytes, uint32_t padding, uint32_t bytes)
+{
+    uint32_t y = (uint32_t)s->y;
+    for (int32_t taps = w->height; taps > 0; strip += layer_words) {
+        const void *rows[4];
+        rows[0] = next_row(w, s, row_bytes, &y, &taps);
+        rows[1] = next_row(w, s, row_bytes, &y, &taps);
+        if (bytes == 1) {
+            rows[2] = next_row(w, s, row_bytes, &y, &taps);
+            rows[3] = next_row(w, s, row_bytes, &y, &taps);
+        }
+        if (s->before != 0) {
+            midge_helium_fill(strip, padding, 4 * s->before);
+        }
+        if (s->inside != 0) {
+            (bytes == 1 ? midge_helium_interleave_s8 : midge_helium_interleave_s16)(strip + s->before, padding,
+                                                                                    s->inside, rows);
+        }
+        if (s->after != 0) {
+            midge_helium_fill(strip + s->before + s->inside, padding, 4 * s->after);
+        }
+    }
+}
+
+MIDGE_INLINE void run(const midge_net *net, const midge_helium_depthwise_layer *op,
+                      midge_helium_depthwise_function *multiply, uint32_t bytes)
+{
+    const midge_packed_conv *conv = &op->base.base;
+    const midge_window *w = &conv->base.window;
+    const uint32_t channels = conv->in_channels, tile = op->base.tile_pixels;
+    const uint32_t row_bytes = w->in_width * channels * bytes;
+    const uint32_t layer_words = strip_columns(w, tile) * channels;
+    const uint32_t padding = midge_helium_padding(conv, bytes);
+    const uint8_t *input = midge_address(net, conv->base.input);
+    uint32_t *words = midge_address(net, op->base.scratch);
+    uint32_t *strip = words + 4 * steps_of(w, bytes);
+    midge_helium_depthwise job = {
+        .output = midge_address(net, conv->base.output),
+        .strip = strip,
+        .packed = midge_address(net, op->base.packed),
+        .words = words,
+        .channels = conv->out_channels,
+        .in_step = 4 * w->stride_x * channels,
+        .zero = conv->output_zero,
+        .pixels = 0,
+        .steps = steps_of(w, bytes),
+        .range = midge_helium_range_of(conv, op->is_short),
+    };
+    list_words(words, 4 * job.steps, w, layers_of(w, bytes), 4 * layer_words, 4 * channels);
+
+    for (uint32_t batch = 0; batch < w->batches; batch++, input += w->in_height * row_bytes) {
+        stretch s = {input, -w->pad_top, 0, 0, 0};
+        for (uint32_t y = 0; y < w->out_height; y++, s.y += w->stride_y) {
+            for (uint32_t x = 0; x < w->out_width; x += tile) {
+                if (y == 0 || tile < w->out_width) { /* otherwise it is as in the row above */
+                    job.pixels = w->out_width - x < tile ? w->out_width - x : tile;
+                    const uint32_t count = strip_columns(w, job.pixels);
+                    const midge_taps columns =
+                        midge_taps_inside((int32_t)(x * w->stride_x) - w->pad_left, count, 1, w->in_width);
+                    s.input = input + columns.at * channels * bytes;
+                    s.before = columns.first * channels;
+                    s.inside = (columns.end - columns.first) * channels;
+                    s.after = (count - columns.end) * channels;
+                }
+                fill_strip(strip, layer_words, w, &s, row_bytes, padding, bytes);
+                multiply(&job);
+                job.output = (uint8_t *)job.output + job.pixels * job.channels * bytes;
+            }
+        }
+    }
+}
+
+static void run_s8(const midge_net *net, const void *record, midge_helium_depthwise_function *multiply)
+{
+    run(net, record, multiply, 1);
+}
+
+static bool configure_s8(const midge_net *net, const void *record)
+{
+    return fits(net, record, 1);
+}
+
+static bool configure_s16(const midge_net *net, const void *record)
+{
+    return fits(net, record, 2);
+}
+
+static void execute_s8_held(const midge_net *net, const void *record)
+{
+    run_s8(net, record, midge_helium_depthwise_s8_held);
+}
+
+static void execute_s8_fast(const midge_net *net, const void *record)
+{
+    run_s8(net, record, midge_helium_depthwise_s8_fast);
+}
+
+static void execute_s8(const midge_net *net, const void *record)
+{
+    run_s8(net, record, midge_helium_depthwise_s8);
+}
+
+static void execute_s16(const midge_net *net, const void *record)
+{
+    run(net, record, midge_helium_depthwise_s16, 2);
+}
+
+const midge_kernel midge_helium_depthwise_s8_held_kernel = {MIDGE_KERNEL_HELIUM_DEPTHWISE_S8_HELD, configure_s8_held,
+                                                            execute_s8_held};
+const midge_kernel midge_helium_depthwise_s8_fast_kernel = {MIDGE_KERNEL_HELIUM_DEPTHWISE_S8_FAST, configure_s8,
+                                                            execute_s8_fast};
+const midge_kernel midge_helium_depthwise_s8_kernel = {MIDGE_KERNEL_HELIUM_DEPTHWISE_S8, configure_s8, execute_s8};
+const midge_kernel midge_helium_depthwise_s16_kernel = {MIDGE_KERNEL_HELIUM_DEPTHWISE_S16, configure_s16, execute_s16};

@@ -1,0 +1,73 @@
+/* Macros that turn sums into outputs, as finish.h describes. Each takes one vector of sums or several that share
+ * their channels, and overwrites the vectors t and u. */
+
+/* Four accumulators become the lanes of `sums`, in this order. */
+.macro to_lanes sums, a, b, c, d
+    vmov            \sums[2], \sums[0], \a, \c
+    vmov            \sums[3], \sums[1], \b, \d
+.endm
+
+/* Moves `scales` past the eight words that it reads, as the next two macros do. */
+.macro rescale_short scales, zero, t, u, vectors:vararg
+    vldrw.u32       \t, [\scales], #16
+    .irp v, \vectors
+    vqrdmulh.s32    \v, \v, \t
+    .endr
+    vldrw.u32       \u, [\scales], #16
+    .irp v, \vectors
+    vqrdmlash.s32   \v, \u, \zero
+    .endr
+.endm
+
+.macro rescale_full scales, zero, t, u, vectors:vararg
+    vldrw.u32       \u, [\scales, #16]
+    vshr.u32        \t, \u, #8                  /* vector shifts read only the low byte of each lane */
+    .irp v, \vectors
+    vshl.s32        \v, \v, \t
+    .endr
+    vldrw.u32       \t, [\scales], #32
+    .irp v, \vectors
+    vqrdmulh.s32    \v, \v, \t
+    .endr
+    .irp v, \vectors
+    vand            \t, \v, \u                  /* VRSHL rounds ties up, so take 1 from negative values first */
+    vshr.s32        \t, \t, #31
+    vqadd.s32       \v, \v, \t
+    vrshl.s32       \v, \v, \u
+    vqadd.s32       \v, \v, \zero
+    .endr
+.endm
+
+/* `is_short` is a low register. */
+.macro rescale_either is_short, scales, zero, t, u, vectors:vararg
+    cbz             \is_short, 8f
+    rescale_short   \scales, \zero, \t, \u, \vectors
+    b               9f
+8:  rescale_full    \scales, \zero, \t, \u, \vectors
+9:
+.endm
+
+.macro clamp bits, low, high, t, u, vectors:vararg
+    vdup.\bits      \t, \low
+    vdup.\bits      \u, \high
+    .irp v, \vectors
+    vmax.s\bits     \v, \v, \t
+    vmin.s\bits     \v, \v, \u
+    .endr
+.endm
+
+/* The low byte of each halfword becomes that halfword, saturated. */
+.macro saturate vectors:vararg
+    .irp v, \vectors
+    vqmovnb.s16     \v, \v
+    .endr
+.endm
+
+/* Stores each lane of `lane_bits` as an element of `bytes`. `condition` is t in a VPT block. */
+.macro store_lanes bytes, lane_bits, condition, operands:vararg
+    .if \bytes == 1
+    vstrb\condition\().\lane_bits \operands
+    .else
+    vstrh\condition\().\lane_bits \operands
+    .endif
+.endm
