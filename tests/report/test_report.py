@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import midge
 from midge._cli import cli
+from support.host import ROOT
 from support.models import Net
 
 HOSTILE = '"></title></svg><script>alert(1)</script><img src=//x onerror=alert(1)>{{7*7}}\u202e'
@@ -121,3 +122,21 @@ def test_the_command_writes_the_same_page_and_spares_the_model(model, tmp_path):
     assert result.exit_code == 0
     assert Page(tmp_path / "page.html").text == page_of(model).text
     assert CliRunner().invoke(cli, ["report", str(model), "-o", str(model)]).exit_code == 2
+
+
+def test_the_error_of_each_layer_is_that_which_quantize_found(tmp_path):
+    digits, quantised = ROOT / "examples" / "digits", tmp_path / "int8.tflite"
+    found = midge.quantize(digits / "digits.tflite", digits / "calibration.npz", quantised, test=digits / "test.npz")
+    page = page_of(quantised, float_model=digits / "digits.tflite", data=digits / "test.npz")
+    *layers, output = page.rows["precision"][1:]
+    assert {row[1]: row[3] for row in layers} == {name: f"{x:.1f} dB" for name, x in found.layer_sqnr.items()}
+    assert output[3] == f"{found.sqnr:.1f} dB"
+    assert f"{found.float_accuracy:.2f}% in float and {found.accuracy:.2f}% quantised" in page.text
+
+
+def test_the_error_needs_the_right_float_model_and_data(model):
+    digits = ROOT / "examples" / "digits"
+    with pytest.raises(midge.InputError, match="both the float model and data"):
+        page_of(model, float_model=digits / "digits.tflite")
+    with pytest.raises(midge.InputError, match="differ in their inputs"):
+        page_of(model, float_model=digits / "digits.tflite", data=digits / "test.npz")

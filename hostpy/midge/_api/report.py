@@ -2,10 +2,15 @@
 
 from typing import Unpack
 
-from midge._api.compile import CompileOptions, ModelLike, compiled_model
+from midge._api.compile import CompileOptions, ModelLike, compiled_model, open_model
 from midge._api.fitting import compiled_for
+from midge._base.errors import InputError
 from midge._base.files import PathLike, write_file
 from midge._boards.catalog import all_boards, find_board
+from midge._data import Data, open_data
+from midge._quantize.compare import compare
+from midge._quantize.pipeline import keeps_state
+from midge._quantize.source import float_graph, named_graph, ports_of
 from midge._report.fits import fit_on, fits_on
 from midge._report.page import render_page
 
@@ -15,18 +20,33 @@ def report(
     output: PathLike,
     *,
     board: PathLike | None = None,
+    float_model: ModelLike | None = None,
+    data: Data | None = None,
+    stream: bool | None = None,
+    pictures: str | None = None,
     **options: Unpack[CompileOptions],
 ) -> None:
     """Write one self-contained HTML page: the arena, the cost of each layer, flash, and the boards that fit.
 
-    The page is written even if the model does not fit `board`, and then shows why.
+    With the `float_model` that `model` was quantised from, and `data` for it, the page also has the error of
+    each layer. It is written even if the model does not fit `board`, and then shows why.
     """
+    if (float_model is None) != (data is None):
+        raise InputError("the quantisation error needs both the float model and data", "--float MODEL --input DATA")
     if board is None:
         compiled, chosen = compiled_model(model, **options), None
     else:
         target = find_board(board)
         compiled = compiled_for(model, target.cpu, **options)
         chosen = fit_on(compiled, target)
+    comparison = None
+    if float_model is not None and data is not None:
+        stored = open_model(float_model)
+        channels_last = compiled.options.channels_last or stored.options.channels_last
+        original = float_graph(stored.source, channels_last)
+        samples = open_data(data, ports_of(original), pictures)
+        stream = keeps_state(original) if stream is None else stream
+        comparison = compare(original, named_graph(compiled.source, channels_last), samples, stream)
     others = fits_on(compiled, [each for each in all_boards() if not chosen or each.name != chosen.board.name])
-    page = render_page(chosen.compiled if chosen else compiled, chosen, others, None)
+    page = render_page(chosen.compiled if chosen else compiled, chosen, others, comparison)
     write_file(output, page.encode())

@@ -5,6 +5,7 @@ import click
 import midge
 from midge._base.text import printable
 from midge._cli.board_options import BOARD_HELP
+from midge._cli.data_options import data_options
 from midge._cli.options import compile_options, model_argument, refuse_overwriting
 
 
@@ -12,9 +13,15 @@ from midge._cli.options import compile_options, model_argument, refuse_overwriti
 @model_argument
 @click.option("-o", "--output", required=True, type=click.Path(), help="The HTML file to write.")
 @click.option("--board", metavar="BOARD", help=BOARD_HELP)
+@click.option(
+    "--float", "float_model", type=click.Path(), help="The float model, to show each layer's quantisation error."
+)
+@click.option("--input", "data", type=click.Path(), help="Samples for the float model, with or without labels.")
+@click.option("--stream/--no-stream", default=None, help="Keep state between samples, as for quantize.")
+@data_options
 @compile_options
 def command(model: str, output: str, **options: Any) -> None:
     """Write a page that shows where the RAM, flash and time go."""
-    refuse_overwriting(output, model)
+    refuse_overwriting(output, model, options["float_model"], options["data"])
     midge.report(model, output, **options)
     click.echo(printable(output))

@@ -30,6 +30,15 @@ class ArenaPicture:
     offset_ticks: list[tuple[float, int]]
     at_peak: list[Block]  # largest first
 
+    @property
+    def peak_bytes(self) -> int:
+        """What the blocks at the peak cover between them."""
+        covered = reached = 0
+        for block in sorted(self.at_peak, key=lambda block: block.offset):
+            covered += max(block.offset + block.size - max(block.offset, reached), 0)
+            reached = max(reached, block.offset + block.size)
+        return covered
+
 
 def draw_arena(compiled: Compiled) -> ArenaPicture:
     layers = max(len(compiled.layers), 1)

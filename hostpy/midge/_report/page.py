@@ -1,28 +1,19 @@
 """Filling in the page's template. Everything is escaped, and the page has no scripts."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import jinja2
 
 from midge._base.text import printable
 from midge._image.compiled import Compiled
+from midge._quantize.compare import Comparison
+from midge._quantize.summary import POOR_SQNR
 from midge._report import arena, shares
 from midge._report.fits import Fit, total_cycles
 
 
-@dataclass(frozen=True)
-class Precision:
-    """SQNR against the float model, in dB."""
-
-    float_model: str
-    samples: int
-    outputs: Sequence[tuple[str, float]]
-    layers: Sequence[tuple[str, str, float]]  # with its operator and name, in the order of the model
-    accuracy: tuple[float, float] | None  # float, quantised
-
-
-def render_page(compiled: Compiled, chosen: Fit | None, others: Sequence[Fit], precision: Precision | None) -> str:
+def render_page(compiled: Compiled, chosen: Fit | None, others: Sequence[Fit], comparison: Comparison | None) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("midge._report"),
         autoescape=True,
@@ -31,13 +22,14 @@ def render_page(compiled: Compiled, chosen: Fit | None, others: Sequence[Fit], p
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"n": "{:,}".format, "text": printable, "percent_of": _percent_of}
+    environment.filters |= {"n": "{:,}".format, "text": printable, "percent_of": _percent_of, "decibels": _decibels}
     return environment.get_template("page.html.jinja").render(
         model=compiled,
         chosen=chosen,
         tabled=([chosen] if chosen else []) + [fit for fit in others if fit.board.kind == "hardware"],
         emulated=[fit for fit in others if fit.board.kind != "hardware"],
-        precision=precision,
+        comparison=comparison,
+        poor_sqnr=POOR_SQNR,
         cycles=total_cycles(compiled),
         picture=arena.draw_arena(compiled),
         width=arena.WIDTH,
@@ -50,3 +42,7 @@ def render_page(compiled: Compiled, chosen: Fit | None, others: Sequence[Fit], p
 
 def _percent_of(part: float, whole: float) -> str:
     return f"{100 * part / whole if whole else 0:.1f}%"
+
+
+def _decibels(value: float) -> str:
+    return "exact" if value == math.inf else f"{value:.1f} dB"
