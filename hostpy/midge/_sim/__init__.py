@@ -10,14 +10,14 @@ from midge._image.load import LoadedImage
 from midge._kernels.conv import Conv
 from midge._program.layer import Layer
 from midge._program.memory import Memory
-from midge._sim.fast_conv import FastConv, suits
+from midge._sim.fast_conv import FastConv, Temporaries, suits
 
-_BATCH_BYTES = 1 << 17  # of arenas at once, so that a layer's wide temporaries stay near the cache
+_BATCH_BYTES = 1 << 18  # of arenas at once, so that a layer's wide temporaries stay near the cache
 _MAX_BATCH = 256
 
 
-def _runnable(layer: Layer) -> Layer | FastConv:
-    return FastConv(layer) if isinstance(layer, Conv) and suits(layer) else layer
+def _runnable(layer: Layer, temporaries: Temporaries) -> Layer | FastConv:
+    return FastConv(layer, temporaries) if isinstance(layer, Conv) and suits(layer) else layer
 
 
 class Simulator:
@@ -26,7 +26,8 @@ class Simulator:
     def __init__(self, compiled: Compiled) -> None:
         self._compiled = compiled
         self._image = LoadedImage(compiled.image)
-        self._layers = [_runnable(kernel.configure()) for kernel in self._image.layers]
+        temporaries = Temporaries()
+        self._layers = [_runnable(kernel.configure(), temporaries) for kernel in self._image.layers]
         self._initial_state = np.frombuffer(self._image.initial_state, np.uint8)
         self.reset()
 

@@ -1,9 +1,12 @@
 """Integer convolution arranged for NumPy's speed. `Conv.execute` is the plain form that it must equal."""
 
+from math import prod
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import DTypeLike
 
-from midge._base.arrays import Array
+from midge._base.arrays import Array, Shape
 from midge._base.fixedpoint import reduce_multiplier
 from midge._kernels.conv import Conv
 from midge._program.memory import Memory
@@ -21,8 +24,27 @@ def suits(conv: Conv) -> bool:
     return not np.any(reach >> (30 - np.maximum(shifts, 0)))
 
 
+class Temporaries:
+    """Arrays that all layers reuse. Fresh ones of this size cost more in page faults than the arithmetic does."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[str, Array] = {}
+
+    def empty(self, role: str, shape: Shape, dtype: DTypeLike) -> Array:
+        size = prod(shape) * np.dtype(dtype).itemsize
+        if role not in self._blocks or len(self._blocks[role]) < size:
+            self._blocks[role] = np.empty(size, np.uint8)
+        return self._blocks[role][:size].view(dtype).reshape(shape)
+
+    def copy(self, role: str, values: Array, dtype: DTypeLike) -> Array:
+        target = self.empty(role, values.shape, dtype)
+        target[...] = values
+        return target
+
+
 class FastConv:
-    def __init__(self, conv: Conv) -> None:
+    def __init__(self, conv: Conv, temporaries: Temporaries) -> None:
+        self._temporaries = temporaries
         self._conv, window = conv, conv.window
         reach = -np.iinfo(conv.input_type).min * np.abs(conv.filters).sum(axis=1).max()
         self._float = np.float32 if reach <= _FLOAT32_EXACT else np.float64  # every partial sum is exact in it
@@ -44,11 +66,12 @@ class FastConv:
         conv, rescale = self._conv, self._conv.rescale
         x = memory.read(conv.input, conv.input_type, *conv.window.in_shape, conv.in_channels)
         products = self._depthwise(x) if conv.is_depthwise else self._matrix_product(x)
-        scaled = products.reshape(len(x), -1, len(self._factors)).astype(np.int64)
+        scaled = self._temporaries.copy("scaled", products, np.int64).reshape(len(x), -1, len(self._factors))
         scaled *= self._factors
         scaled += self._offsets
         if self._has_negative_ties:
-            scaled -= (scaled < self._halves) * self._tie_steps
+            steps = self._temporaries.empty("steps", scaled.shape, np.int64)
+            scaled -= np.multiply(scaled < self._halves, self._tie_steps, out=steps)
         scaled >>= self._shifts
         np.clip(scaled, rescale.low - rescale.zero, rescale.high - rescale.zero, out=scaled)
         outputs = scaled.astype(conv.output_type)
@@ -59,7 +82,9 @@ class FastConv:
         """A float view [samples, batches, out_height, out_width, channels, height, width]."""
         w = self._conv.window
         height, width = w.pad_top + w.in_height + w.pad_bottom, w.pad_left + w.in_width + w.pad_right
-        padded = np.full((*x.shape[:2], height, width, x.shape[-1]), self._conv.input_zero, self._float)
+        padded = self._temporaries.empty("padded", (*x.shape[:2], height, width, x.shape[-1]), self._float)
+        if w.is_padded:
+            padded[...] = self._conv.input_zero
         padded[:, :, w.pad_top : w.pad_top + w.in_height, w.pad_left : w.pad_left + w.in_width] = x
         reach = (w.height - 1) * w.dilation_y + 1, (w.width - 1) * w.dilation_x + 1
         views = sliding_window_view(padded, reach, axis=(2, 3))[..., :: w.dilation_y, :: w.dilation_x]
@@ -67,16 +92,19 @@ class FastConv:
 
     def _depthwise(self, x: Array) -> Array:
         patches = self._patches(x.repeat(self._multiplier, axis=-1) if self._multiplier > 1 else x)
-        return np.asarray(np.einsum("sbyxcij,ijxc->sbyxc", patches, self._weights))
+        products = self._temporaries.empty("products", patches.shape[:5], self._float)
+        np.einsum("sbyxcij,ijxc->sbyxc", patches, self._weights, out=products)
+        return products
 
     def _matrix_product(self, x: Array) -> Array:
-        groups, depth, _ = self._weights.shape
-        if self._conv.window.is_pointwise:
-            rows = x.astype(self._float)
-        else:
+        groups, depth, channels = self._weights.shape
+        if not self._conv.window.is_pointwise:
             patches = self._patches(x)
-            rows = np.moveaxis(patches.reshape(*patches.shape[:4], groups, -1, *patches.shape[-2:]), -3, -1)
-        return np.asarray((rows.reshape(-1, groups, depth).swapaxes(0, 1) @ self._weights).swapaxes(0, 1))
+            x = np.moveaxis(patches.reshape(*patches.shape[:4], groups, -1, *patches.shape[-2:]), -3, -1)
+        rows = self._temporaries.copy("rows", x, self._float).reshape(-1, groups, depth)
+        products = self._temporaries.empty("products", (groups, len(rows), channels), self._float)
+        np.matmul(rows.swapaxes(0, 1), self._weights, out=products)
+        return products.swapaxes(0, 1)
 
 
 def _folded(conv: Conv) -> tuple[Array, Array, Array, Array]:
