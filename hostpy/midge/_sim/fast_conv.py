@@ -50,8 +50,8 @@ class FastConv:
         self._float = np.float32 if reach <= _FLOAT32_EXACT else np.float64  # every partial sum is exact in it
         self._multiplier = conv.out_channels // conv.groups
         if conv.is_depthwise:
-            taps = conv.filters.T.reshape(window.height, window.width, 1, -1).astype(self._float)
-            self._weights = np.ascontiguousarray(taps.repeat(window.out_width, axis=2))
+            taps = conv.filters.T.reshape(window.height, window.width, -1)
+            self._weights = np.ascontiguousarray(np.tile(taps, window.out_width), self._float)
         else:
             grouped = conv.filters.reshape(conv.groups, self._multiplier, -1)
             self._weights = np.ascontiguousarray(grouped.swapaxes(1, 2), self._float)
@@ -92,8 +92,12 @@ class FastConv:
 
     def _depthwise(self, x: Array) -> Array:
         patches = self._patches(x.repeat(self._multiplier, axis=-1) if self._multiplier > 1 else x)
-        products = self._temporaries.empty("products", patches.shape[:5], self._float)
-        np.einsum("sbyxcij,ijxc->sbyxc", patches, self._weights, out=products)
+        taps = np.moveaxis(patches, (5, 6), (3, 4))
+        if self._conv.window.stride_x > 1:
+            taps = self._temporaries.copy("rows", taps, self._float)
+        rows = taps.reshape(*taps.shape[:5], -1)  # a whole output row for each tap, as one inner loop
+        products = self._temporaries.empty("products", (*rows.shape[:3], rows.shape[5]), self._float)
+        np.einsum("sbyijx,ijx->sbyx", rows, self._weights, out=products)
         return products
 
     def _matrix_product(self, x: Array) -> Array:
