@@ -18,6 +18,9 @@ extern const midge_kernel midge_mean_s16_kernel;
 extern const midge_kernel midge_requantize_kernel;
 extern const midge_kernel midge_quantize_kernel;
 extern const midge_kernel midge_dequantize_kernel;
+extern const midge_kernel midge_lookup_kernel;
+extern const midge_kernel midge_interpolate_s16_kernel;
+extern const midge_kernel midge_piecewise_s16_kernel;
 extern const midge_kernel midge_clamp_integer_kernel;
 extern const midge_kernel midge_clamp_f32_kernel;
 extern const midge_kernel midge_conv_f32_kernel;
@@ -62,6 +65,31 @@ extern const midge_kernel midge_elu_f32_kernel;
 extern const midge_kernel midge_hard_swish_f32_kernel;
 extern const midge_kernel midge_gelu_f32_kernel;
 extern const midge_kernel midge_gelu_tanh_f32_kernel;
+extern const midge_kernel midge_logistic_s16_kernel;
+extern const midge_kernel midge_tanh_s16_kernel;
+extern const midge_kernel midge_rsqrt_s16_kernel;
+extern const midge_kernel midge_softmax_s16_kernel;
+extern const midge_kernel midge_log_softmax_kernel;
+extern const midge_kernel midge_l2_normalize_kernel;
+extern const midge_kernel midge_squared_difference_kernel;
+extern const midge_kernel midge_prelu_kernel;
+extern const midge_kernel midge_divide_kernel;
+extern const midge_kernel midge_reduce_integer_kernel;
+extern const midge_kernel midge_product_quantized_kernel;
+extern const midge_kernel midge_arg_extreme_kernel;
+extern const midge_kernel midge_cumsum_integer_kernel;
+extern const midge_kernel midge_cumsum_f32_kernel;
+extern const midge_kernel midge_add_many_integer_kernel;
+extern const midge_kernel midge_add_many_f32_kernel;
+extern const midge_kernel midge_select_kernel;
+extern const midge_kernel midge_cast_kernel;
+extern const midge_kernel midge_truncate_kernel;
+extern const midge_kernel midge_widen_half_kernel;
+extern const midge_kernel midge_narrow_half_kernel;
+extern const midge_kernel midge_resize_nearest_kernel;
+extern const midge_kernel midge_resize_bilinear_kernel;
+extern const midge_kernel midge_resize_bilinear_f32_kernel;
+extern const midge_kernel midge_l2_pool_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
@@ -96,6 +124,9 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_requantize_kernel,
     &midge_quantize_kernel,
     &midge_dequantize_kernel,
+    &midge_lookup_kernel,
+    &midge_interpolate_s16_kernel,
+    &midge_piecewise_s16_kernel,
     &midge_clamp_integer_kernel,
     &midge_clamp_f32_kernel,
     &midge_conv_f32_kernel,
@@ -140,6 +171,31 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_hard_swish_f32_kernel,
     &midge_gelu_f32_kernel,
     &midge_gelu_tanh_f32_kernel,
+    &midge_logistic_s16_kernel,
+    &midge_tanh_s16_kernel,
+    &midge_rsqrt_s16_kernel,
+    &midge_softmax_s16_kernel,
+    &midge_log_softmax_kernel,
+    &midge_l2_normalize_kernel,
+    &midge_squared_difference_kernel,
+    &midge_prelu_kernel,
+    &midge_divide_kernel,
+    &midge_reduce_integer_kernel,
+    &midge_product_quantized_kernel,
+    &midge_arg_extreme_kernel,
+    &midge_cumsum_integer_kernel,
+    &midge_cumsum_f32_kernel,
+    &midge_add_many_integer_kernel,
+    &midge_add_many_f32_kernel,
+    &midge_select_kernel,
+    &midge_cast_kernel,
+    &midge_truncate_kernel,
+    &midge_widen_half_kernel,
+    &midge_narrow_half_kernel,
+    &midge_resize_nearest_kernel,
+    &midge_resize_bilinear_kernel,
+    &midge_resize_bilinear_f32_kernel,
+    &midge_l2_pool_kernel,
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,

@@ -69,30 +69,64 @@ def rescale_wide(x: Array, multiplier: Integers, shift: Integers) -> Array:
     return np.asarray((x * reduce_multiplier(multiplier) + (np.int64(1) << (total - 1))) >> total)
 
 
-def exp_of_negative(x: Array) -> Array:
-    """exp(x) in Q0.31 for x <= 0 in Q5.26, by gemmlowp's polynomial on quarter intervals."""
-    quarter = 1 << 24
+def exp_of_negative(x: Array, fraction_bits: int = 26) -> Array:
+    """exp(x) in Q0.31 for x <= 0 in Q5.26 or finer, by gemmlowp's polynomial on quarter intervals."""
+    quarter = 1 << (fraction_bits - 2)
     remainder = (x & (quarter - 1)) - quarter
-    t = (remainder << 5) + (1 << 28)  # centred on -1/8
+    t = (remainder << (31 - fraction_bits)) + (1 << 28)  # centred on -1/8
     t2 = high_multiply(t, t)
     t3, t4 = high_multiply(t2, t), high_multiply(t2, t2)
     series = rounding_shift(high_multiply(rounding_shift(t4, 2) + t3, _q31(1 / 3)) + t2, 1)
     result = _q31(math.exp(-1 / 8)) + high_multiply(_q31(math.exp(-1 / 8)), t + series)
-    for exponent in range(-2, 5):
+    for exponent in range(-2, 31 - fraction_bits):
         factor = _q31(math.exp(-(2.0**exponent)))
-        result = np.where((remainder - x) & (1 << (26 + exponent)), high_multiply(result, factor), result)
+        result = np.where((remainder - x) & (1 << (fraction_bits + exponent)), high_multiply(result, factor), result)
     return np.where(x == 0, INT32_MAX, result)
+
+
+def leading_zeros(x: Array) -> Array:
+    """Of 32 bits, for x > 0."""
+    return np.asarray(32 - np.frexp(x)[1].astype(np.int64))
 
 
 def reciprocal(x: Array) -> tuple[Array, Array]:
     """For 0 < x < 2^31: 1 / m in Q0.31, where m in [1, 2) is x's mantissa, and x's leading zeros."""
-    leading_zeros = 32 - np.frexp(x)[1].astype(np.int64)
-    half = (x << leading_zeros) >> 1
+    zeros = leading_zeros(x)
+    half = (x << zeros) >> 1
     estimate = 1515870810 + high_multiply(half, -1010580540)  # 48/17 - 32/17 * half, in Q2.29
     for _ in range(3):
         error = (1 << 29) - high_multiply(half, estimate)
         estimate = estimate + saturating_shift(high_multiply(estimate, error), 2)
-    return saturating_shift(estimate, 1), leading_zeros
+    return saturating_shift(estimate, 1), zeros
+
+
+def inverse_of_one_plus(x: Array) -> Array:
+    """1 / (1 + x) for x >= 0, all in Q0.31."""
+    return reciprocal((x >> 1) + (1 << 30))[0]
+
+
+def log_of_sum(x: Array) -> Array:
+    """log(x) in Q5.26 for x >= 1/2 in Q12.19, by gemmlowp's rational approximation around 2^(-1/4)."""
+    times, root_half, centre = high_multiply, _q31(0.5**0.5), _q31(0.5**0.25)
+    zeros, other_shift = leading_zeros(x), leading_zeros(times(x, root_half)) - 1
+    r = np.minimum(saturating_shift(times(x << (zeros - 1), root_half), 1), saturating_shift(x, other_shift))
+    exponent = np.maximum(4 * (12 - zeros) + 1, 4 * (12 - other_shift) - 1) << 23
+    p, q = (r + centre + 1) >> 1, 2 * (r - centre)
+    numerator = times(q, r) + times(times(q, times(q, q)), 117049297)
+    inverse = inverse_of_one_plus(times(p, 1057819769 + q + times(127690142, times(q, q))) + times(638450708, q))
+    return np.asarray(2 * (times(exponent, _q31(math.log(2))) + times(rounding_shift(numerator, 6), inverse)))
+
+
+def inverse_root(x: Array) -> tuple[Array, Array]:
+    """1 / sqrt(x) for x < 2^31 as a multiplier, and its shift of at most 0. Below 2, x counts as 1."""
+    pairs = (leading_zeros(np.maximum(x, 2)) - 3) >> 1
+    half = rounding_shift((np.maximum(x, 2) << 2 * pairs + 2) >> 3, 1)
+    root = np.full_like(half, 1 << 28)  # Newton's method, in Q3.28
+    for _ in range(5):
+        cube = saturating_shift(high_multiply(high_multiply(root, root), root), 6)
+        root = saturating_shift(high_multiply(3 << 27, root) - high_multiply(half, cube), 3)
+    multiplier = high_multiply(root, _q31(0.5**0.5)) << np.maximum(pairs - 11, 0)
+    return np.where(x <= 1, INT32_MAX, multiplier), np.where(x <= 1, 0, np.minimum(pairs - 11, 0))
 
 
 def _q31(value: float) -> int:

@@ -18,6 +18,13 @@ class Scaling(Record):
     zero: I16
     shift: I8
 
+    def times(self, x: Array) -> Array:
+        return rescale(x, self.multiplier, self.shift)
+
+    def stored(self, steps: Array, dtype: DType) -> Array:
+        """With the zero point, and held within the type."""
+        return np.asarray(np.clip(steps + self.zero, np.iinfo(dtype).min, np.iinfo(dtype).max))
+
 
 class Add(Binary, source="kernels/add.c"):
     """Both inputs are shifted up by `headroom` bits and brought to one scale; their sum is rescaled."""

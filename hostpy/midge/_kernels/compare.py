@@ -33,7 +33,7 @@ class CompareInteger(Compare, id=34, source="kernels/compare.c"):
     a_scaling: Scaling = _UNUSED
     b_scaling: Scaling = _UNUSED
     integer_type: U8
-    rescaled: U8 = 0  # whether the scalings apply
+    rescaled: U8 = 0  # whether the scalings apply, after a shift up by 8 bits
 
     def compared(self, memory: Memory) -> tuple[Array, Array]:
         a, b = self.operands(memory, INTEGER_TYPES[self.integer_type])
@@ -46,4 +46,4 @@ class CompareF32(Compare, id=35, source="kernels/compare_f32.c"):
 
 
 def _scaled(x: Array, scaling: Scaling) -> Array:
-    return rescale(x.astype(INT64) - scaling.zero, scaling.multiplier, scaling.shift)
+    return rescale((x.astype(INT64) - scaling.zero) << 8, scaling.multiplier, scaling.shift)

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from midge._base.arrays import INT8, INT16, Array, DType
-from midge._base.fixedpoint import rescale, wrap
+from midge._base.fixedpoint import wrap
 from midge._kernels.add import Scaling
 from midge._kernels.lanes import Lanes
 from midge._program.records import I32
@@ -23,10 +23,8 @@ class Mean(Lanes, source="kernels/mean.c"):
         return self.dtype, self.dtype
 
     def apply(self, x: Array) -> Array:
-        scaling, limits = self.output_scaling, np.iinfo(self.dtype)
         sums = wrap(x.sum(axis=2, dtype=np.int64) + self.bias)
-        scaled: Array = rescale(sums, scaling.multiplier, scaling.shift) + scaling.zero
-        return scaled.clip(limits.min, limits.max)
+        return self.output_scaling.stored(self.output_scaling.times(sums), self.dtype)
 
 
 class MeanS8(Mean, id=22):

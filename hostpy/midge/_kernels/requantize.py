@@ -20,6 +20,7 @@ class Requantize(Unary, id=24, source="kernels/requantize.c"):
     high: I32
     shift: I8
     negative_shift: I8
+    negative_sign: I8 = 1  # applied after rounding
     input_type: U8
     output_type: U8
 
@@ -28,6 +29,6 @@ class Requantize(Unary, id=24, source="kernels/requantize.c"):
 
     def apply(self, x: Array) -> Array:
         x = wrap(x.astype(INT64) - self.input_zero)
-        below = rescale(x, self.negative_multiplier, self.negative_shift)
+        below = self.negative_sign * rescale(x, self.negative_multiplier, self.negative_shift)
         scaled = np.where(x < 0, below, rescale(x, self.multiplier, self.shift))
         return wrap(scaled + self.output_zero).clip(self.low, self.high)

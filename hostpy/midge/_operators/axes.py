@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import INT32
-from midge._graph import Node, constant
+from midge._graph import Node, Tensor, constant
 from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, require, supported
 from midge._operators.elementwise import lower_as
@@ -44,3 +44,7 @@ def lane_fields(node: Node, builder: Builder, axes: list[int]) -> dict[str, Any]
 def row_fields(node: Node, builder: Builder) -> dict[str, Any]:
     """For lanes along the last axis."""
     return lane_fields(node, builder, [len(node.input().shape) - 1])
+
+
+def check_sums_fit(x: Tensor, count: int) -> None:
+    supported(count * (2 ** (8 * x.dtype.itemsize - 1) + abs(x.zero_point)) <= 2**31, "sums beyond 32 bits")

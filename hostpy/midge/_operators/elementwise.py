@@ -7,7 +7,7 @@ import numpy as np
 from midge._base.arrays import INT64, Shape
 from midge._graph import Node, Tensor, constant
 from midge._operators.builder import Builder
-from midge._operators.checks import supported
+from midge._operators.checks import quantized, same_type, supported
 from midge._operators.registry import lower_node
 
 
@@ -40,3 +40,21 @@ def lower_as(op: str, inputs: list[Tensor], output: Tensor, builder: Builder, **
     """Emit the layers of another operator, and return its output, whose shape must be right."""
     lower_node(Node(op, list(inputs), [output], options), builder)
     return output
+
+
+def checked_ends(node: Node) -> tuple[Tensor, Tensor]:
+    """The input and the output, which must be quantised and of one type."""
+    same_type(node.input(), node.output)
+    quantized(node.input(), node.output)
+    return node.input(), node.output
+
+
+def float32_ratio(a: float, b: float) -> float:
+    """For the factors that TFLite computes in float32."""
+    return float(np.float32(a) / np.float32(b))
+
+
+def note_stored_values(node: Node, builder: Builder, *tensors: Tensor) -> None:
+    """For an operator that TFLite applies to stored values, which is only right if they all mean the same."""
+    if len({(tensor.scale or 1.0, tensor.zero_point) for tensor in tensors}) > 1:
+        builder.note(f"a {node.op} ignores the scales and zero points of its tensors, as it does in TFLite")

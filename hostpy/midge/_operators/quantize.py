@@ -1,5 +1,7 @@
 """QUANTIZE and DEQUANTIZE between any two types, and weights that are stored smaller than they are computed."""
 
+from typing import Any
+
 import numpy as np
 
 from midge._base.arrays import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, Array
@@ -12,6 +14,7 @@ from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, quantized, require, supported
 from midge._operators.elementwise import input_shape, is_constant, lower_as, same_quantization, unary_fields
 from midge._operators.registry import lowering, shape_rule
+from midge._operators.tables import emit_lookup, every_value
 from midge._program.memory import Span
 
 FLOAT_WEIGHTS_NOTE = (
@@ -46,28 +49,29 @@ def float_weights(tensor: Tensor, builder: Builder) -> Tensor:
     return constant(tensor.name, real_values(tensor))
 
 
-def requantizer(
-    node: Node, builder: Builder, factor: float, negative_factor: float, ends: tuple[int, int] | None = None
-) -> Requantize:
-    """The layer that scales the node's input by one factor above its zero point, and by another below it."""
+def emit_rescaling(
+    node: Node, builder: Builder, factor: float, negative_factor: float | None = None, **fields: Any
+) -> None:
+    """Scale the node's input by a factor, or by another below its zero point. From bytes to bytes it is a table."""
     x, y = node.input(), node.output
     multiplier, shift = quantize_multiplier(factor)
-    negative_multiplier, negative_shift = quantize_multiplier(negative_factor)
+    negative_multiplier, negative_shift = quantize_multiplier(factor if negative_factor is None else negative_factor)
     supported(max(shift, negative_shift) <= 30, "scales over 2^30 times apart")
-    low, high = ends or (np.iinfo(y.dtype).min, np.iinfo(y.dtype).max)
-    return Requantize(
-        **unary_fields(node, builder),
+    layer = Requantize(
+        **unary_fields(node, builder) | {"low": np.iinfo(y.dtype).min, "high": np.iinfo(y.dtype).max} | fields,
         input_zero=x.zero_point,
         output_zero=y.zero_point,
         multiplier=multiplier,
         negative_multiplier=negative_multiplier,
-        low=low,
-        high=high,
         shift=shift,
         negative_shift=negative_shift,
         input_type=type_code(x.dtype),
         output_type=type_code(y.dtype),
     )
+    if x.dtype.itemsize == y.dtype.itemsize == 1:
+        emit_lookup(node, builder, layer.apply(every_value(x.dtype)))
+    else:
+        builder.emit(layer)
 
 
 @lowering("QUANTIZE", types=(FLOAT32,))
@@ -91,7 +95,7 @@ def lower_requantize(node: Node, builder: Builder) -> None:
     if same_quantization(x, y):
         builder.alias(y, builder.span(x))
     else:
-        builder.emit(requantizer(node, builder, x.scale / y.scale, x.scale / y.scale))
+        emit_rescaling(node, builder, x.scale / y.scale)
 
 
 @lowering("DEQUANTIZE", types=(*_INTEGERS, FLOAT16))

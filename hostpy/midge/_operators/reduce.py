@@ -1,16 +1,23 @@
 """Means, sums and the other reductions."""
 
-from midge._base.arrays import FLOAT32, INT8, INT16, Shape
-from midge._base.fixedpoint import INT32_MAX
+import numpy as np
+
+from midge._base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType, Shape
 from midge._graph import Node
 from midge._kernels import reduce_f32
 from midge._kernels.add import Scaling
+from midge._kernels.integers import operation_code, type_code
 from midge._kernels.mean import MeanS8, MeanS16
+from midge._kernels.pool import MaxPoolS8, MaxPoolS16, Pool
+from midge._kernels.reduce import ProductQuantized, ReduceInteger
+from midge._kernels.window import Window
 from midge._operators.add import scaling
-from midge._operators.axes import axes_of, lane_fields
+from midge._operators.axes import axes_of, check_sums_fit, lane_fields
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type, supported
+from midge._operators.elementwise import checked_ends, int64_is_constant, lower_as, note_stored_values, scalar
 from midge._operators.registry import lowering, shape_rule
+from midge._program.memory import Span
 
 _FLOAT_KERNELS: dict[str, type[reduce_f32.ReduceF32]] = {
     "SUM": reduce_f32.SumF32,
@@ -18,6 +25,14 @@ _FLOAT_KERNELS: dict[str, type[reduce_f32.ReduceF32]] = {
     "REDUCE_PROD": reduce_f32.ProductF32,
     "REDUCE_MAX": reduce_f32.GreatestF32,
     "REDUCE_MIN": reduce_f32.LeastF32,
+}
+_OPERATIONS = {
+    "SUM": "ADD",
+    "REDUCE_PROD": "MUL",
+    "REDUCE_MAX": "MAXIMUM",
+    "REDUCE_MIN": "MINIMUM",
+    "REDUCE_ANY": "OR",
+    "REDUCE_ALL": "AND",
 }
 
 
@@ -48,6 +63,48 @@ def lower_quantized_sum(node: Node, builder: Builder) -> None:
     quantized(x, y)
     fields = lane_fields(node, builder, axes_of(node))
     count, factor = fields["count"], scaling(x.scale / y.scale, y)
-    supported(count * (2 ** (8 * x.dtype.itemsize - 1) + abs(x.zero_point)) <= INT32_MAX + 1, "sums beyond 32 bits")
+    check_sums_fit(x, count)
     factor = _divided(factor, max(count, 1)) if node.op == "MEAN" else factor
     builder.emit((MeanS8 if x.dtype == INT8 else MeanS16)(**fields, bias=-count * x.zero_point, output_scaling=factor))
+
+
+@lowering("REDUCE_PROD", types=(INT8, INT16))
+def lower_quantized_product(node: Node, builder: Builder) -> None:
+    x, y = checked_ends(node)
+    fields = lane_fields(node, builder, axes_of(node))
+    factor = scaling(x.scale / y.scale ** (1 / max(fields["count"], 1)), y)
+    supported(factor.shift <= 14, "scales over 2^14 times apart")
+    builder.emit(ProductQuantized(**fields, scaling=factor, input_zero=x.zero_point, element_bytes=x.dtype.itemsize))
+
+
+@lowering("REDUCE_ANY", "REDUCE_ALL", types=(BOOL,))
+@lowering("REDUCE_MAX", "REDUCE_MIN", types=(INT8, INT16, UINT8, INT32, INT64))
+@lowering("SUM", "REDUCE_PROD", types=(INT32, INT64))
+def lower_integer_reduction(node: Node, builder: Builder) -> None:
+    x, y = node.input(), node.output
+    same_type(x, y)
+    int64_is_constant(node)
+    note_stored_values(node, builder, x, y)
+    if not x.size and node.op in ("SUM", "REDUCE_PROD"):  # shape arithmetic multiplies no axes to get 1
+        builder.alias(y, Span.constant(np.full(y.shape, node.op == "REDUCE_PROD", y.dtype)))
+        return
+    fields = lane_fields(node, builder, axes_of(node))
+    if node.op == "REDUCE_MAX" and x.dtype in (INT8, INT16) and max(fields["outer"], fields["count"]) <= 0xFFFF:
+        builder.emit(_as_max_pool(x.dtype, **fields))
+    else:
+        operation = operation_code(_OPERATIONS[node.op])
+        builder.emit(ReduceInteger(**fields, integer_type=type_code(x.dtype), operation=operation))
+
+
+def _as_max_pool(dtype: DType, output: Span, input: Span, outer: int, count: int, inner: int) -> Pool:
+    """Pooling has tuned kernels."""
+    window = Window(batches=1, in_height=outer, in_width=count, out_height=outer, out_width=1, width=count)
+    kernel, limits = MaxPoolS8 if dtype == INT8 else MaxPoolS16, np.iinfo(dtype)
+    return kernel(output=output, input=input, window=window, channels=inner, low=limits.min, high=limits.max)
+
+
+@lowering("MEAN", types=(INT32,))
+def lower_integer_mean(node: Node, builder: Builder) -> None:
+    x, y = node.input(), node.output
+    total = lower_as("SUM", node.operands, builder.temporary(y.shape, x.dtype), builder)
+    lower_as("DIV", [total, scalar(x.size // max(y.size, 1), x)], y, builder)

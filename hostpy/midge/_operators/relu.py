@@ -1,4 +1,4 @@
-"""The rectifiers as operators of their own."""
+"""The rectifiers as operators of their own, and the other quantised functions made of two straight lines."""
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from midge._kernels.clamp import Clamp
 from midge._operators.activation import stored_range
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
-from midge._operators.elementwise import input_shape, same_quantization, unary_fields
-from midge._operators.quantize import requantizer
+from midge._operators.elementwise import checked_ends, float32_ratio, input_shape, same_quantization, unary_fields
+from midge._operators.quantize import emit_rescaling
 from midge._operators.registry import lowering, shape_rule
 
 _ENDS = {"RELU": (0.0, np.inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
@@ -26,7 +26,21 @@ def lower_relu(node: Node, builder: Builder) -> None:
         quantized(x, y)
         low, high = stored_range((low, high), y)
         if not same_quantization(x, y):
-            factor = float(np.float32(x.scale) / np.float32(y.scale))
-            builder.emit(requantizer(node, builder, factor, factor, (low, high)))
+            emit_rescaling(node, builder, float32_ratio(x.scale, y.scale), low=low, high=high)
             return
     builder.emit(Clamp(**unary_fields(node, builder), dtype=x.dtype, low=low, high=high))
+
+
+@lowering("LEAKY_RELU", types=(INT8, INT16))
+def lower_quantized_leaky_relu(node: Node, builder: Builder) -> None:
+    x, y = checked_ends(node)
+    alpha = node.options.get("alpha", 0.0)
+    factors = float32_ratio(x.scale, y.scale), float32_ratio(x.scale * abs(alpha), y.scale)
+    emit_rescaling(node, builder, *factors, negative_sign=-1 if alpha < 0 else 1)
+
+
+@lowering("ABS", "NEG", types=(INT8, INT16))
+def lower_quantized_sign_change(node: Node, builder: Builder) -> None:
+    x, y = checked_ends(node)
+    factor = float32_ratio(x.scale, y.scale)
+    emit_rescaling(node, builder, factor if node.op == "ABS" else -factor, -factor)

@@ -14,7 +14,9 @@ static bool configure(const midge_net *net, const void *record)
 static int32_t operand(const midge_compare_integer *op, const void *data, uint32_t index, const midge_scaling *scaling)
 {
     const int32_t x = midge_get_integer(data, index, op->integer_type);
-    return op->rescaled ? midge_rescale(midge_subtract32(x, scaling->zero), scaling->multiplier, scaling->shift) : x;
+    return op->rescaled ? midge_rescale(midge_multiply32(midge_subtract32(x, scaling->zero), 256), scaling->multiplier,
+                                        scaling->shift)
+                        : x;
 }
 
 static void row(const void *record, const midge_binary_loop *loop, const void *a, const void *b, void *output)

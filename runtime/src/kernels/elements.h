@@ -23,4 +23,11 @@ MIDGE_INLINE void midge_set_element(void *data, uint32_t index, uint32_t bytes, 
     }
 }
 
+/* Stores value + zero, held within the element's type. */
+MIDGE_INLINE void midge_set_saturated(void *data, uint32_t index, uint32_t bytes, int32_t value, int16_t zero)
+{
+    const int32_t high = (bytes == 1 ? INT8_MAX : INT16_MAX) - zero, low = (bytes == 1 ? INT8_MIN : INT16_MIN) - zero;
+    midge_set_element(data, index, bytes, (value < low ? low : value > high ? high : value) + zero);
+}
+
 #endif

@@ -10,9 +10,8 @@ MIDGE_INLINE void mean_lane(const midge_mean *op, const void *input, void *outpu
     for (uint32_t at = 0; at != end; at += step) {
         sum = midge_add32(sum, midge_get_element(input, at, bytes));
     }
-    const int32_t greatest = bytes == 1 ? INT8_MAX : INT16_MAX, zero = op->output_scaling.zero;
     const int32_t scaled = midge_rescale(sum, op->output_scaling.multiplier, op->output_scaling.shift);
-    midge_set_element(output, 0, bytes, midge_clamp(scaled, -greatest - 1 - zero, greatest - zero) + zero);
+    midge_set_saturated(output, 0, bytes, scaled, op->output_scaling.zero);
 }
 
 #define MEAN(type, bytes)                                                                                              \

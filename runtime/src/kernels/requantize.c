@@ -19,7 +19,8 @@ static void execute(const midge_net *net, const void *record)
     for (uint32_t i = 0; i < op->base.count; i++) {
         const int32_t x = midge_subtract32(midge_get_integer(input, i, op->input_type), op->input_zero);
         const int32_t scaled =
-            midge_rescale(x, x < 0 ? op->negative_multiplier : op->multiplier, x < 0 ? op->negative_shift : op->shift);
+            x >= 0 ? midge_rescale(x, op->multiplier, op->shift)
+                   : midge_multiply32(midge_rescale(x, op->negative_multiplier, op->negative_shift), op->negative_sign);
         midge_set_integer(output, i, op->output_type,
                           midge_clamp(midge_add32(scaled, op->output_zero), op->low, op->high));
     }

@@ -16,7 +16,7 @@ typedef struct {
     midge_scaling a_scaling;
     midge_scaling b_scaling;
     uint8_t integer_type;
-    uint8_t rescaled; /* whether the scalings apply */
+    uint8_t rescaled; /* whether the scalings apply, after a shift up by 8 bits */
     uint8_t padding_42[2];
 } midge_compare_integer;
 #define MIDGE_KERNEL_COMPARE_INTEGER 34, sizeof(midge_compare_integer)

@@ -15,8 +15,10 @@ typedef struct {
     int32_t high;
     int8_t shift;
     int8_t negative_shift;
+    int8_t negative_sign; /* applied after rounding */
     uint8_t input_type;
     uint8_t output_type;
+    uint8_t padding_41[3];
 } midge_requantize;
 #define MIDGE_KERNEL_REQUANTIZE 24, sizeof(midge_requantize)
 

@@ -1,0 +1,54 @@
+"""Running sums along one axis."""
+
+import numpy as np
+
+from midge._base.arrays import FLOAT32, INT64, Array, DType
+from midge._base.fixedpoint import rescale, wrap
+from midge._kernels.add import Scaling
+from midge._kernels.integers import INTEGER_TYPES
+from midge._kernels.lanes import Lanes
+from midge._program.layer import Sweep
+from midge._program.memory import Span
+from midge._program.records import I16, U8
+
+_HEADROOM = 19
+
+
+class Cumsum(Lanes):
+    exclusive: U8
+    reverse: U8
+
+    def sums(self, x: Array) -> Array:
+        order = slice(None, None, -1 if self.reverse else 1)
+        sums = np.add.accumulate(np.concatenate([np.zeros_like(x[:, :, :1]), x[:, :, order]], axis=2), axis=2)
+        return (sums[:, :, :-1] if self.exclusive else sums[:, :, 1:])[:, :, order]
+
+    def sweep(self, source: Span) -> Sweep | None:
+        return None if self.reverse else super().sweep(source)
+
+
+class CumsumInteger(Cumsum, id=86, source="kernels/cumsum.c"):
+    """Sums of int8 or int16 are rescaled: after a shift up, as in TFLite Micro, if they have room for it."""
+
+    scaling: Scaling
+    input_zero: I16
+    element_bytes: U8
+
+    def types(self) -> tuple[DType, DType]:
+        return INTEGER_TYPES[self.element_bytes], INTEGER_TYPES[self.element_bytes]
+
+    def apply(self, x: Array) -> Array:
+        sums, scaling = self.sums(x.astype(INT64) - self.input_zero), self.scaling
+        if self.element_bytes >= 4:
+            return sums
+        has_room = (wrap(sums << _HEADROOM) == sums << _HEADROOM) & (scaling.shift >= _HEADROOM - 31)
+        bits = _HEADROOM * has_room
+        return scaling.stored(rescale(wrap(sums << bits), scaling.multiplier, scaling.shift - bits), x.dtype)
+
+
+class CumsumF32(Cumsum, id=87, source="kernels/cumsum_f32.c"):
+    def types(self) -> tuple[DType, DType]:
+        return FLOAT32, FLOAT32
+
+    def apply(self, x: Array) -> Array:
+        return self.sums(x)

@@ -1,0 +1,69 @@
+"""Functions from int16 to int16."""
+
+import numpy as np
+
+from midge._base.arrays import INT16, INT64, Array, DType
+from midge._base.fixedpoint import inverse_root, rescale, wrap
+from midge._kernels.lookup import Tabulated
+from midge._kernels.unary import Unary
+from midge._program.records import I8, I32, U32
+
+INTERPOLATION_ENTRIES = 513
+SEGMENT = np.dtype([("start", "<i2"), ("value", "<i2"), ("slope", "<i4")])  # the slope is Q15
+
+
+def interpolate(table: Array, x: Array) -> Array:
+    """TFLite's int16 tables have a value for every 128th input, and straight lines between them."""
+    x = x.astype(INT64)
+    low, high = table[256 + (x >> 7)], table[257 + (x >> 7)]
+    return np.asarray((low + (((high - low) * (x & 127) + 64) >> 7)).astype(INT16))
+
+
+def along_segment(value: Array | int, slope: Array | int, distance: Array) -> Array:
+    return np.asarray(value + (wrap(distance * slope + (1 << 14)) >> 15))
+
+
+def inverse_root_q20(x: Array) -> Array:
+    multiplier, shift = inverse_root(x)
+    return rescale(np.ones_like(x), multiplier, shift + 20)
+
+
+class TabulatedS16(Tabulated, source="kernels/functions_s16.c"):
+    def types(self) -> tuple[DType, DType]:
+        return INT16, INT16
+
+
+class InterpolateS16(TabulatedS16, id=28):
+    def apply(self, x: Array) -> Array:
+        return interpolate(self.table.array(INT16, INTERPOLATION_ENTRIES), x)
+
+
+class PiecewiseS16(TabulatedS16, id=29):
+    """The table holds straight segments in rising order, the first of which starts at the least int16."""
+
+    segments: U32
+
+    def apply(self, x: Array) -> Array:
+        table = self.table.array(SEGMENT, self.segments)
+        found = table[np.searchsorted(table["start"], x, "right") - 1]
+        return along_segment(found["value"], found["slope"], x.astype(INT64) - found["start"])
+
+    def estimated_cycles(self) -> int:
+        return 50 + (20 + 10 * self.segments.bit_length()) * self.count
+
+
+class RsqrtS16(Unary, id=76, source="kernels/functions_s16.c"):
+    """1 / sqrt(x) in Q20, rescaled. What is not positive gives the greatest value."""
+
+    multiplier: I32
+    shift: I8
+
+    def types(self) -> tuple[DType, DType]:
+        return INT16, INT16
+
+    def apply(self, x: Array) -> Array:
+        scaled = rescale(inverse_root_q20(x.astype(INT64)), self.multiplier, self.shift)
+        return np.where(x <= 0, 32767, scaled.clip(-32768, 32767))
+
+    def estimated_cycles(self) -> int:
+        return 50 + 400 * self.count

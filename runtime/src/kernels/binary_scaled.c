@@ -1,0 +1,71 @@
+#include "../records/binary_scaled.h"
+#include "../maths/fixed.h"
+#include "binary.h"
+#include "elements.h"
+
+static bool configure(const midge_net *net, const void *record)
+{
+    const midge_binary_scaled *op = record;
+    return midge_is_shift(op->a_scaling.shift) && midge_is_shift(op->b_scaling.shift) &&
+           midge_is_shift(op->output_scaling.shift) && midge_is_element_size(op->element_bytes) &&
+           midge_binary_fits(net, &op->base, op->element_bytes, op->element_bytes);
+}
+
+static int32_t scaled(int32_t x, const midge_scaling *scaling)
+{
+    return midge_rescale(x, scaling->multiplier, scaling->shift);
+}
+
+/* These three take and give values without their zero points. */
+
+static int32_t squared_difference(const midge_binary_scaled *op, int32_t a, int32_t b)
+{
+    const int32_t headroom = op->element_bytes == 1 ? 128 : 1;
+    const int32_t difference =
+        midge_subtract32(scaled(a * headroom, &op->a_scaling), scaled(b * headroom, &op->b_scaling));
+    return scaled(midge_multiply32(difference, difference), &op->output_scaling);
+}
+
+static int32_t prelu(const midge_binary_scaled *op, int32_t x, int32_t slope)
+{
+    return x >= 0 ? scaled(x, &op->a_scaling) : scaled(midge_multiply32(x, slope), &op->b_scaling);
+}
+
+static int32_t divide(const midge_binary_scaled *op, int32_t a, int32_t b)
+{
+    a = b < 0 ? -a : a;
+    if (a == 0 || b == 0) {
+        return a == 0 ? 0 : a < 0 ? INT32_MIN : INT32_MAX;
+    }
+    int32_t zeros = 0;
+    const int32_t inverse = midge_reciprocal(b < 0 ? -b : b, &zeros);
+    const int32_t headroom = midge_leading_zeros(a < 0 ? -2 * a - 1 : 2 * a);
+    const int32_t quotient = midge_rescale(a, inverse, headroom);
+    const int32_t product = midge_high_multiply(quotient, op->output_scaling.multiplier);
+    const int32_t shift = 31 - zeros + headroom - op->output_scaling.shift;
+    return shift > 31 ? 0 : midge_rounding_shift(product, shift < 0 ? 0 : shift);
+}
+
+#define BINARY(name, NAME)                                                                                             \
+    static void name##_row(const void *record, const midge_binary_loop *loop, const void *a, const void *b,            \
+                           void *output)                                                                               \
+    {                                                                                                                  \
+        const midge_binary_scaled *op = record;                                                                        \
+        const int32_t zero = op->output_scaling.zero;                                                                  \
+        const uint32_t bytes = op->element_bytes;                                                                      \
+        for (uint32_t i = 0; i < loop->count; i++) {                                                                   \
+            const int32_t result = name(op, midge_get_element(a, i * loop->a_step, bytes) - op->a_scaling.zero,        \
+                                        midge_get_element(b, i * loop->b_step, bytes) - op->b_scaling.zero);           \
+            midge_set_element(output, i, bytes, midge_clamp(result, op->low - zero, op->high - zero) + zero);          \
+        }                                                                                                              \
+    }                                                                                                                  \
+    static void execute_##name(const midge_net *net, const void *record)                                               \
+    {                                                                                                                  \
+        const uint32_t bytes = ((const midge_binary_scaled *)record)->element_bytes;                                   \
+        midge_binary_run(net, record, bytes, bytes, name##_row);                                                       \
+    }                                                                                                                  \
+    const midge_kernel midge_##name##_kernel = {MIDGE_KERNEL_##NAME, configure, execute_##name}
+
+BINARY(squared_difference, SQUARED_DIFFERENCE);
+BINARY(prelu, PRELU);
+BINARY(divide, DIVIDE);

@@ -1,0 +1,28 @@
+#include "../records/lookup.h"
+#include "unary.h"
+
+static bool configure(const midge_net *net, const void *record)
+{
+    const midge_tabulated *op = record;
+    return midge_unary_fits(net, &op->base, 1, 1) && midge_constant(net, op->table, 256, 1);
+}
+
+static void execute(const midge_net *net, const void *record)
+{
+    const midge_tabulated *op = record;
+    const uint8_t *table = midge_address(net, op->table);
+    const uint8_t *input = midge_address(net, op->base.input);
+    uint8_t *output = midge_address(net, op->base.output);
+    const uint8_t *const end = input + op->base.count;
+    for (uint32_t fours = op->base.count / 4; fours != 0; fours--, input += 4, output += 4) {
+        output[0] = table[input[0]];
+        output[1] = table[input[1]];
+        output[2] = table[input[2]];
+        output[3] = table[input[3]];
+    }
+    while (input != end) {
+        *output++ = table[*input++];
+    }
+}
+
+const midge_kernel midge_lookup_kernel = {MIDGE_KERNEL_LOOKUP, configure, execute};

@@ -1,0 +1,61 @@
+#include "../records/reduce.h"
+#include "../fixedpoint.h"
+#include "elements.h"
+#include "integer_operations.h"
+#include "integers.h"
+#include "lanes.h"
+
+static bool configure_reduce(const midge_net *net, const void *record)
+{
+    const midge_reduce_integer *op = record;
+    const uint32_t bytes = midge_integer_bytes(op->integer_type);
+    return midge_is_integer_type(op->integer_type) && op->operation < MIDGE_INTEGER_OPERATIONS &&
+           midge_lanes_fit(net, &op->base, bytes, bytes, 1);
+}
+
+static void reduce_lane(const midge_net *net, const void *record, const void *input, void *output)
+{
+    (void)net;
+    const midge_reduce_integer *op = record;
+    midge_integer_operation *const operation = midge_integer_operations[op->operation];
+    int32_t value = midge_get_integer(input, 0, op->integer_type);
+    for (uint32_t i = 1; i < op->base.count; i++) {
+        value = operation(value, midge_get_integer(input, i * op->base.inner, op->integer_type));
+    }
+    midge_set_integer(output, 0, op->integer_type, value);
+}
+
+static void reduce(const midge_net *net, const void *record)
+{
+    const uint32_t bytes = midge_integer_bytes(((const midge_reduce_integer *)record)->integer_type);
+    midge_for_each_lane(net, record, bytes, bytes, 1, reduce_lane);
+}
+
+static bool configure_product(const midge_net *net, const void *record)
+{
+    const midge_quantized_lanes *op = record;
+    return midge_is_element_size(op->element_bytes) && op->scaling.shift >= -31 && op->scaling.shift <= 14 &&
+           midge_lanes_fit(net, &op->base, op->element_bytes, op->element_bytes, 1);
+}
+
+static void product_lane(const midge_net *net, const void *record, const void *input, void *output)
+{
+    (void)net;
+    const midge_quantized_lanes *op = record;
+    int32_t value = midge_get_element(input, 0, op->element_bytes) - op->input_zero;
+    for (uint32_t i = 1; i <= op->base.count; i++) { /* as many rescales as factors */
+        const int32_t factor =
+            i < op->base.count ? midge_get_element(input, i * op->base.inner, op->element_bytes) - op->input_zero : 1;
+        value = (int32_t)midge_rescale_wide((int64_t)value * factor, op->scaling.multiplier, op->scaling.shift);
+    }
+    midge_set_saturated(output, 0, op->element_bytes, value, op->scaling.zero);
+}
+
+static void product(const midge_net *net, const void *record)
+{
+    const uint32_t bytes = ((const midge_quantized_lanes *)record)->element_bytes;
+    midge_for_each_lane(net, record, bytes, bytes, 1, product_lane);
+}
+
+const midge_kernel midge_reduce_integer_kernel = {MIDGE_KERNEL_REDUCE_INTEGER, configure_reduce, reduce};
+const midge_kernel midge_product_quantized_kernel = {MIDGE_KERNEL_PRODUCT_QUANTIZED, configure_product, product};
