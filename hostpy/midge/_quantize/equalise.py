@@ -17,7 +17,7 @@ from midge._quantize.ranges import INT16_HEADROOM
 from midge._quantize.regions import Region
 
 _PEAKS = 8
-_SLACK = 0.25  # a channel that matters less than this share of the typical one is left room to grow
+_SLACK = 0.4  # a channel that matters less than this share of the typical one is left room to grow
 _COMPENSATED = 0.25  # about what rounding with compensation leaves of the weights' noise
 _WORTHWHILE = 0.9
 _INT8_HEADROOM = 1.25

@@ -12,7 +12,7 @@ Range = tuple[float, float]
 EVERYTHING: Range = (-math.inf, math.inf)
 
 INT16_HEADROOM = 2.0  # costs one bit of sixteen, and spares the samples that calibration did not see
-_CAUTION = 4.0  # clipping errors all point one way and hit the values that matter, while rounding errors cancel
+_SOFTMAX_CAUTION = 4.0  # few rows of logits stand for all, and clipping errors all point one way
 _SMALLEST_SCALE = 1e-30
 
 
@@ -40,8 +40,8 @@ def range_of(tensor: Tensor) -> Range:
     return float(low), float(high)
 
 
-def choose_range(seen: Distribution, dtype: DType, useful: Range, averaged: int = 1) -> Range:
-    """Values beyond `useful` may saturate without harm. The tensor's readers average `averaged` values each."""
+def choose_range(seen: Distribution, dtype: DType, useful: Range) -> Range:
+    """Values beyond `useful` may saturate without harm."""
     low, high = within(seen.extremes, useful)
     if dtype != INT8:
         return within((INT16_HEADROOM * low, INT16_HEADROOM * high), useful)
@@ -50,7 +50,7 @@ def choose_range(seen: Distribution, dtype: DType, useful: Range, averaged: int 
     lows, low_errors = _candidates(-values, counts, -np.clip(seen.lows, *useful), -useful[0])
     highs, high_errors = _candidates(values, counts, np.clip(seen.highs, *useful), useful[1])
     rounding = counts.sum() * (np.add.outer(lows, highs) / 255) ** 2 / 12
-    errors = rounding + _CAUTION * averaged * np.add.outer(low_errors, high_errors)
+    errors = rounding + np.add.outer(low_errors, high_errors)
     best_low, best_high = np.unravel_index(errors.argmin(), errors.shape)
     return -float(lows[best_low]), float(highs[best_high])
 
@@ -59,15 +59,15 @@ def _candidates(values: Array, counts: Array, peaks: Array, limit: float) -> tup
     """Upper ends, and the squared error of clipping at each: on the samples seen, and on as many new ones."""
     if not peaks.size or peaks[0] <= 0:
         return np.zeros(1), np.zeros(1)
-    # Take the samples' peaks to have an exponential tail. About one new sample then passes the greatest.
+    # About one new sample passes the greatest peak, by an amount that the spacing of the top few suggests. Real tails
+    # thin out faster than the exponential one of this model, hence the median and half its expected error.
     spacings = -np.diff(peaks) * np.arange(1, len(peaks))
-    tail = float(np.median(spacings)) / math.log(2) if spacings.size else 0.0
-    tail = min(tail, peaks[0] / 2, limit - peaks[0])
+    tail = min(float(np.median(spacings)) if spacings.size else 0.0, peaks[0] / 2, limit - peaks[0])
     ends = np.minimum(np.append(peaks[0] * np.geomspace(1 / 16, 1, 97), peaks[0] + tail * np.arange(1, 25) / 4), limit)
     errors = np.maximum(values - ends[:, None], 0) ** 2 @ counts
     if tail > 0:
         short, margin = np.maximum(peaks[0] - ends, 0), np.maximum(ends - peaks[0], 0)
-        errors += 2 * tail * (short + tail * np.exp(-margin / tail))
+        errors += tail * (short + tail * np.exp(-margin / tail))
     return ends, errors
 
 
@@ -89,7 +89,7 @@ def softmax_floor(logits: Array, beta: float, dtype: DType) -> float:
 
     def error(floor: float) -> float:
         step = (max(peaks.max(), 0) - min(floor, 0)) / 255
-        return float(gain * step**2 / 12 + _CAUTION**2 * np.sum((softmax(floor) - exact) ** 2))
+        return float(gain * step**2 / 12 + _SOFTMAX_CAUTION * np.sum((softmax(floor) - exact) ** 2))
 
     return min((harmless + halves / (2 * beta) for halves in range(29)), key=error)
 

@@ -16,9 +16,10 @@ _LIMIT = 127
 _MAX_BLOCK = 640  # inputs further apart than this are taken to be unrelated, which bounds time and memory
 _MAX_COVARIANCE = 1 << 21  # elements
 _SEARCH_BUDGET = 1 << 18  # weights times scales
-_MAX_SCALES = 32
-_DAMPING = 0.003
-_SHRINKAGE = 0.3
+_MAX_SCALES = 64
+_DAMPING = 0.003  # of the variances, always
+_SHRINKAGE = 0.3  # and this much more when there are as many rows as inputs
+_EVIDENCE = 3.0  # times what chance would explain
 _REFINEMENTS = 2
 
 
@@ -43,6 +44,7 @@ class Moments:
         self._sum = np.zeros((groups, self._blocks, 1, width))
         self._products = np.zeros((groups, self._blocks, width, width))
         self._missed_sum = np.zeros((groups, self._blocks, outputs, 1))
+        self._missed_squares = np.zeros((groups, self._blocks, 1, 1))
         self._missed_products = np.zeros(self.weights.shape)
 
     def add(self, patches: Array, errors: Array | None = None) -> None:
@@ -57,6 +59,7 @@ class Moments:
         if errors is not None:
             missed = self.weights @ self._blocked(errors).swapaxes(2, 3)
             self._missed_sum += missed.sum(axis=3, keepdims=True)
+            self._missed_squares += np.sum(missed**2, axis=(2, 3), keepdims=True, dtype=float)
             self._missed_products += missed @ x
 
     def covariance(self) -> Array:
@@ -71,8 +74,14 @@ class Moments:
         return np.asarray(covariance + damping[..., None] * np.eye(width))
 
     def fitted_weights(self, covariance: Array) -> Array:
+        """Least squares, but only along the directions of the inputs that explain more than chance would."""
         cross = (self._missed_products - self._missed_sum * self._sum / self.rows) / self.rows
-        return np.asarray(self.weights + np.linalg.solve(covariance, cross.swapaxes(2, 3)).swapaxes(2, 3))
+        missed = self._missed_squares / self.rows - np.sum((self._missed_sum / self.rows) ** 2, axis=2, keepdims=True)
+        variances, directions = np.linalg.eigh(covariance)
+        slopes = cross @ directions / variances[:, :, None]
+        explained = np.sum(slopes**2, axis=2, keepdims=True) * variances[:, :, None]
+        trust = np.clip(1 - _EVIDENCE * missed / self.rows / np.maximum(explained, 1e-200), 0, 1)
+        return np.asarray(self.weights + (slopes * trust) @ directions.swapaxes(2, 3))
 
     def mean_shortfall(self, weights: Array) -> Array:
         """How much lower each output's mean is with these weights than in the float model."""

@@ -143,10 +143,7 @@ class Scales:
             return seen.extremes
         if tensor in self._producers and self._producers[tensor].op != LSTM:
             useful = within(useful, real_range(self._producers[tensor]))
-        readers = self._readers.get(tensor, [])
-        is_averaged = readers and all(node.op in ("MEAN", "SUM", "AVERAGE_POOL_2D") for node in readers)
-        averaged = min(tensor.size // node.output.size for node in readers) if is_averaged else 1
-        return choose_range(seen, dtype, useful, max(1, averaged))
+        return choose_range(seen, dtype, useful)
 
     def _grid(self, first: Tensor, members: list[Tensor], ends: Range) -> Quant | None:
         if first not in self._graph.inputs or not self._calibration.techniques.select_ranges:
