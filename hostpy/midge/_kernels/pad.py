@@ -60,8 +60,10 @@ def padded_copy(pad: Pad) -> Iterator[Kernel]:
     itemsize = pad.fill.itemsize
     inside = [range(before, before + size) for size, (before, _) in zip(pad.shape, pad.paddings, strict=True)]
     target = View.dense(pad.output, itemsize, pad.out_shape).cut(inside)
+    fields = Strided.fields_of(View.dense(pad.input, itemsize, pad.shape), target)
+    fields["output"] = pad.output
     yield PaddedCopy(
-        **Strided.fields_of(View.dense(pad.input, itemsize, pad.shape), target) | {"output": pad.output},
+        **fields,
         output_start=target.start,
         output_bytes=pad.output.size,
         fill=int.from_bytes((pad.fill.tobytes() * 4)[:4], "little"),

@@ -14,6 +14,10 @@ class Gaps:
     def __bool__(self) -> bool:
         return bool(self._counts)
 
+    @property
+    def total(self) -> int:
+        return self._counts.total()
+
     def add(self, node: Node, error: UnsupportedError) -> None:
         self._counts[signature(node) + (f" with {error.cause}" if error.cause else "")] += 1
 

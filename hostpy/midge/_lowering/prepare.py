@@ -1,45 +1,73 @@
-"""Settling a graph: every shape is inferred afresh, constants are folded, and unused nodes go."""
+"""Settling a graph: every shape is inferred afresh, constants are folded, loops are unrolled, and unused nodes go."""
 
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
+from midge._base.arrays import Array
 from midge._base.errors import InputError, UnsupportedError
-from midge._graph import Graph, Node, Tensor
-from midge._lowering.evaluate import evaluate
+from midge._graph import Graph, Node, Tensor, constant
+from midge._lowering.dilation import dilate_convolutions
 from midge._lowering.gaps import Gaps
+from midge._lowering.inline import Inliner
+from midge._lowering.order import check_order
+from midge._lowering.sequences import merge_concatenations
+from midge._lowering.unsigned import convert_unsigned
 from midge._operators.builder import Builder
-from midge._operators.generate import SHAPE_READERS
-from midge._operators.registry import check_size, infer_shapes, lower_node
+from midge._operators.registry import blaming, lower_node
+
+# The input that gives an operator's output its shape, and the axes that it gives.
+_SHAPE_OPERANDS = {
+    "TRANSPOSE_CONV": (0, slice(None)),
+    "RESHAPE": (1, slice(None)),
+    "BROADCAST_TO": (1, slice(None)),
+    "FILL": (0, slice(None)),
+    "RESIZE_BILINEAR": (1, slice(1, 3)),
+    "RESIZE_NEAREST_NEIGHBOR": (1, slice(1, 3)),
+}
 
 
 def prepare(graph: Graph) -> Graph:
-    """The graph that lowering and the quantiser work on. It reuses, and changes, the tensors of `graph`."""
-    _check_order(graph)
-    nodes, gaps = [], Gaps()
-    for node in graph.nodes:
-        try:
-            if not _settle(node):
-                nodes.append(node)
-        except UnsupportedError as error:
-            gaps.add(node, error)
-        except InputError:
-            if not gaps:  # after a gap, shapes are only those stored
-                raise
-    if gaps:
+    """The graph that lowering and the quantiser work on. It reuses, and changes, the tensors of `graph`.
+
+    It is flat, and made of standard TFLite operators. The steps of a loop share the tensors of their weights.
+
+    State is a tensor with `is_state`, which after a reset holds its `data`, or else its zero point. LSTM and SVDF
+    update theirs in place. A resource variable is such a tensor too, which stands where its handle stood:
+    READ_VARIABLE(state) gives a copy, and ASSIGN_VARIABLE(state, value) has no output. Both copy stored values,
+    so all three tensors must be quantised alike. There is no VAR_HANDLE or CALL_ONCE; `write_flatbuffer` puts
+    them back.
+    """
+    if not graph.outputs:
+        raise InputError("the model has no outputs", "convert the model again")
+    check_order(graph)
+    graph = convert_unsigned(graph)
+    fixed = graph.fixed_inputs | _shape_inputs(graph)
+    inliner = Inliner()
+    results = inliner.run(graph, {tensor: constant(tensor.name, values) for tensor, values in fixed.items()})
+    nodes = inliner.settler.nodes
+    if inliner.gaps:
         for node in nodes:
-            _try_lowering(node, gaps)
-        gaps.raise_any()
-    return replace(graph, nodes=_used(nodes, graph.outputs))
+            _try_lowering(node, inliner.gaps)
+        inliner.gaps.raise_any()
+    for output, result in dict(zip(graph.outputs, results, strict=True)).items():
+        if output is not result and output not in graph.inputs:
+            inliner.settler.reshape(result, result.shape, output)
+    graph = _pruned(replace(graph, nodes=nodes, fixed_inputs=fixed))
+    return _pruned(dilate_convolutions(merge_concatenations(graph)))
 
 
-def _settle(node: Node) -> bool:
-    """Infer the node's shapes, and fold it if its inputs are constant. Returns whether it was folded."""
-    infer_shapes(node)
-    if node.op not in SHAPE_READERS and any(tensor.data is None or tensor.is_state for tensor in node.operands):
-        return False
-    for tensor, values in zip(node.outputs, evaluate(node, {}), strict=True):
-        tensor.data = values[0]
-    return True
+def _shape_inputs(graph: Graph) -> dict[Tensor, Array]:
+    """The model's inputs that are shapes, with the values that the stored shapes imply."""
+    found: dict[Tensor, Array] = {}
+    for node in graph.nodes:
+        position, axes = _SHAPE_OPERANDS.get(node.op, (len(node.inputs), slice(0)))
+        tensor = node.optional(position)
+        if tensor is not None and tensor in graph.inputs and tensor.dtype.kind == "i":
+            with blaming(node):
+                found.setdefault(tensor, np.array(node.output.shape[axes], tensor.dtype).reshape(tensor.shape))
+    return found
 
 
 def _try_lowering(node: Node, gaps: Gaps) -> None:
@@ -50,38 +78,12 @@ def _try_lowering(node: Node, gaps: Gaps) -> None:
             gaps.add(node, error)
 
 
-def _check_order(graph: Graph) -> None:
-    """Every tensor must be written once, before it is read."""
-    advice = "convert the model again"
-    if not graph.outputs:
-        raise InputError("the model has no outputs", advice)
-    known: set[Tensor] = set()
-
-    def read(tensors: list[Tensor]) -> None:
-        for tensor in tensors:
-            check_size(tensor)
-            if tensor not in known and tensor.data is None and not tensor.is_state and tensor.size:
-                raise InputError(f"tensor {tensor.name!r} is read before anything computes it", advice)
-
-    def written(tensors: list[Tensor]) -> None:
-        for tensor in tensors:
-            if tensor in known or tensor.data is not None or tensor.is_state:
-                raise InputError(f"tensor {tensor.name!r} has more than one source", advice)
-            known.add(tensor)
-
-    written(graph.inputs)
-    read(graph.inputs)
-    for node in graph.nodes:
-        read(node.operands)
-        written(node.outputs)
-    read(graph.outputs)
-
-
-def _used(nodes: list[Node], outputs: list[Tensor]) -> list[Node]:
-    """The nodes that an output or some state depends on."""
-    needed, kept = set(outputs), []
-    for node in reversed(nodes):
-        if needed.intersection(node.outputs) or any(tensor.is_state for tensor in node.operands):
+def _pruned(graph: Graph) -> Graph:
+    """With only the nodes that an output or some state depends on."""
+    needed, kept = set(graph.outputs), []
+    for node in reversed(graph.nodes):
+        changes_state = node.op != "READ_VARIABLE" and any(tensor.is_state for tensor in node.operands)
+        if changes_state or needed.intersection(node.outputs):
             needed.update(node.operands)
             kept.append(node)
-    return kept[::-1]
+    return replace(graph, nodes=kept[::-1])

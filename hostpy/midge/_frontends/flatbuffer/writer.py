@@ -8,6 +8,7 @@ import flatbuffers
 import numpy as np
 
 from midge._base.arrays import Array
+from midge._frontends.flatbuffer.handles import with_handles
 from midge._frontends.flatbuffer.schema import (
     DTYPES,
     ENUM_FIELDS,
@@ -36,7 +37,7 @@ _TABLES = {
 
 
 def write_flatbuffer(graph: Graph, format: str = "tflite") -> bytes:
-    return _Writer(format).model(graph)
+    return _Writer(format).model(with_handles(graph))
 
 
 @cache

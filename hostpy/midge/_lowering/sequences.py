@@ -1,0 +1,102 @@
+"""Sequences that a loop fills.
+
+In each step such a loop cuts the whole sequence apart and joins it again around one new element. Here a slice
+of a concatenation becomes a concatenation of its pieces, so that in the end each element is copied once.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+from midge._graph import Graph, Node, Tensor, constant
+from midge._lowering.settle import Settler, integer_constant, is_known, like
+from midge._operators.join import pieces_of, updated_indices
+from midge._operators.slice import selection
+
+
+def rewrite_in_pieces(node: Node, settler: Settler) -> Tensor | None:
+    """What stands for the output of a slice or an update along one axis; None for any other node."""
+    if node.op in ("SLICE", "STRIDED_SLICE"):
+        indices, shape = selection(node)
+        if shape != tuple(map(len, indices)):
+            return None
+    elif node.op == "DYNAMIC_UPDATE_SLICE":
+        indices = updated_indices(node)
+    else:
+        return None
+    whole = node.input(0)
+    partial = [axis for axis, size in enumerate(whole.shape) if indices[axis] != range(size)]
+    if len(partial) != 1 or indices[partial[0]].step != 1 or not _stored_alike(whole, node.output):
+        return None
+    axis = partial[0]
+    start, stop = indices[axis].start, indices[axis].stop
+    if node.op == "DYNAMIC_UPDATE_SLICE":
+        before, after = _cut(whole, axis, 0, start, settler), _cut(whole, axis, stop, whole.shape[axis], settler)
+        pieces = [*_joined(before, axis, settler), node.input(1), *_joined(after, axis, settler)]
+    else:
+        pieces = _cut(whole, axis, start, stop, settler)
+    return next(iter(_joined(pieces, axis, settler)), None)
+
+
+def _stored_alike(a: Tensor, b: Tensor) -> bool:
+    return (a.dtype, a.scale, a.zero_point) == (b.dtype, b.scale, b.zero_point)
+
+
+def _joins_along(node: Node, axis: int) -> bool:
+    """Whether the node lays its inputs side by side along that axis, and does no more."""
+    plain = node.op == "CONCATENATION" and node.options.get("fused_activation_function", "NONE") == "NONE"
+    return plain and pieces_of(node)[0] == axis and all(_stored_alike(x, node.output) for x in node.operands)
+
+
+def _joined(pieces: list[Tensor], axis: int, settler: Settler) -> list[Tensor]:
+    """The pieces as one tensor, or none."""
+    if len(pieces) < 2:
+        return pieces
+    return [settler.make("CONCATENATION", [*pieces], like(pieces[0]), axis=axis)]
+
+
+def _cut(whole: Tensor, axis: int, start: int, stop: int, settler: Settler) -> list[Tensor]:
+    """The pieces that make up that stretch of `whole`."""
+    producer = settler.producers.get(whole)
+    found = []
+    for piece in producer.operands if producer and _joins_along(producer, axis) else [whole]:
+        size = piece.shape[axis]
+        first, end = max(start, 0), min(stop, size)
+        if first < end:
+            found.append(piece if end - first == size else _slice(piece, axis, first, end, settler))
+        start, stop = start - size, stop - size
+    return found
+
+
+def _slice(x: Tensor, axis: int, start: int, stop: int, settler: Settler) -> Tensor:
+    if x.data is not None and is_known(x):  # a view, where folding would copy it in every step
+        return constant(x.name, x.data[(slice(None),) * axis + (slice(start, stop),)], x.quant)
+    begins, sizes = [0] * len(x.shape), list(x.shape)
+    begins[axis], sizes[axis] = start, stop - start
+    return settler.make("SLICE", [x, integer_constant(begins), integer_constant(sizes)], like(x))
+
+
+def merge_concatenations(graph: Graph) -> Graph:
+    """A concatenation takes the pieces of any other that only it reads, and drops empty ones."""
+    producers = graph.producers()
+    uses = Counter([*graph.outputs, *(tensor for node in graph.nodes for tensor in node.operands)])
+    merged: set[Node] = set()
+    nodes = []
+    for node in reversed(graph.nodes):
+        if node in merged:
+            continue
+        if node.op == "CONCATENATION" and _joins_along(node, axis := pieces_of(node)[0]):
+            waiting, node = node.operands[::-1], replace(node, inputs=[])
+            while waiting:
+                piece = waiting.pop()
+                inner = producers.get(piece)
+                if inner and uses[piece] == 1 and _joins_along(inner, axis) and not _reads_state(inner):
+                    merged.add(inner)
+                    waiting += inner.operands[::-1]
+                elif piece.size:
+                    node.inputs.append(piece)
+        nodes.append(node)
+    return replace(graph, nodes=nodes[::-1])
+
+
+def _reads_state(node: Node) -> bool:
+    return any(tensor.is_state for tensor in node.operands)
