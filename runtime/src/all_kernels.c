@@ -90,6 +90,7 @@ extern const midge_kernel midge_resize_nearest_kernel;
 extern const midge_kernel midge_resize_bilinear_kernel;
 extern const midge_kernel midge_resize_bilinear_f32_kernel;
 extern const midge_kernel midge_l2_pool_kernel;
+extern const midge_kernel midge_sqrt_s16_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
@@ -196,6 +197,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_resize_bilinear_kernel,
     &midge_resize_bilinear_f32_kernel,
     &midge_l2_pool_kernel,
+    &midge_sqrt_s16_kernel,
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from midge._base.arrays import INT16, INT64, Array, DType
+from midge._base.arrays import FLOAT32, INT16, INT64, Array, DType
 from midge._base.fixedpoint import inverse_root, rescale, wrap
 from midge._kernels.lookup import Tabulated
 from midge._kernels.unary import Unary
@@ -26,6 +26,11 @@ def along_segment(value: Array | int, slope: Array | int, distance: Array) -> Ar
 def inverse_root_q20(x: Array) -> Array:
     multiplier, shift = inverse_root(x)
     return rescale(np.ones_like(x), multiplier, shift + 20)
+
+
+def truncated_root(x: Array, input_scale: float, output_scale: float) -> Array:
+    """LiteRT's quantised square root, which rounds every step to float32. What is negative gives 0."""
+    return np.asarray(np.trunc(np.sqrt(np.maximum(x, 0).astype(FLOAT32) * input_scale) / output_scale))
 
 
 class TabulatedS16(Tabulated, source="kernels/functions_s16.c"):
@@ -67,3 +72,18 @@ class RsqrtS16(Unary, id=76, source="kernels/functions_s16.c"):
 
     def estimated_cycles(self) -> int:
         return 50 + 400 * self.count
+
+
+class SqrtS16(Unary, id=99, source="kernels/sqrt_s16.c"):
+    input_scale: U32  # the bits of a float
+    output_scale: U32
+
+    def types(self) -> tuple[DType, DType]:
+        return INT16, INT16
+
+    def apply(self, x: Array) -> Array:
+        scales = np.array([self.input_scale, self.output_scale], np.uint32).view(FLOAT32).tolist()
+        return truncated_root(x, *scales).clip(0, 32767)
+
+    def estimated_cycles(self) -> int:
+        return 50 + 900 * self.count

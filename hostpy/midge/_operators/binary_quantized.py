@@ -14,7 +14,7 @@ from midge._operators.add import binary_fields, scaling
 from midge._operators.arithmetic import emit_integer_operation
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
-from midge._operators.elementwise import float32_ratio, is_constant, lower_as, note_stored_values, unary_fields
+from midge._operators.elementwise import is_constant, lower_as, note_stored_values, unary_fields
 from midge._operators.quantize import real_values
 from midge._operators.registry import lowering
 from midge._operators.tables import emit_function
@@ -71,7 +71,7 @@ def lower_quantized_prelu(node: Node, builder: Builder) -> None:
 def lower_quantized_divide(node: Node, builder: Builder) -> None:
     fields = _checked_fields(node, builder)
     a, b, y = node.input(0), node.input(1), node.output
-    factor = scaling(float32_ratio(a.scale, b.scale * y.scale), y)
+    factor = scaling(a.scale / (b.scale * y.scale), y)
     builder.emit(Divide(**fields, a_scaling=_only_zero(a), b_scaling=_only_zero(b), output_scaling=factor))
 
 

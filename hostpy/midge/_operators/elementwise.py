@@ -49,11 +49,6 @@ def checked_ends(node: Node) -> tuple[Tensor, Tensor]:
     return node.input(), node.output
 
 
-def float32_ratio(a: float, b: float) -> float:
-    """For the factors that TFLite computes in float32."""
-    return float(np.float32(a) / np.float32(b))
-
-
 def note_stored_values(node: Node, builder: Builder, *tensors: Tensor) -> None:
     """For an operator that TFLite applies to stored values, which is only right if they all mean the same."""
     if len({(tensor.scale or 1.0, tensor.zero_point) for tensor in tensors}) > 1:

@@ -14,7 +14,7 @@ from midge._graph import Node, Tensor
 from midge._kernels.functions_s16 import RsqrtS16, inverse_root_q20
 from midge._kernels.sigmoid_s16 import SIGMOID_TABLE, LogisticS16, TanhS16, sigmoid_scaling
 from midge._operators.builder import Builder
-from midge._operators.elementwise import checked_ends, float32_ratio, unary_fields
+from midge._operators.elementwise import checked_ends, unary_fields
 from midge._operators.registry import lowering
 from midge._operators.tables import emit_function, emit_lookup, every_value, stored
 from midge._program.memory import Span
@@ -62,8 +62,8 @@ def _q15(factor: float) -> tuple[Array, int]:
 @lowering("HARD_SWISH", types=(INT8, INT16))
 def lower_quantized_hard_swish(node: Node, builder: Builder) -> None:
     x, y = checked_ends(node)
-    multiplier, shift = _q15(float32_ratio(x.scale / 128, y.scale))
-    gate_multiplier, gate_shift = _q15(float32_ratio(x.scale / 128, 3 / 32768))
+    multiplier, shift = _q15(x.scale / 128 / y.scale)
+    gate_multiplier, gate_shift = _q15(x.scale / 128 / (3 / 32768))
     if x.dtype == INT16 or not -15 <= shift <= 0 or not -15 <= gate_shift <= 30:
         emit_function(node, builder, lambda v: v * np.clip(v + 3, 0, 6) / 6)
         return
@@ -77,7 +77,7 @@ def lower_quantized_hard_swish(node: Node, builder: Builder) -> None:
 @lowering("RSQRT", types=(INT8, INT16))
 def lower_quantized_rsqrt(node: Node, builder: Builder) -> None:
     x, y = checked_ends(node)
-    multiplier, shift = quantize_multiplier(1 / float(np.sqrt(np.float32(x.scale)) * np.float32(y.scale)))
+    multiplier, shift = quantize_multiplier(1 / (math.sqrt(x.scale) * y.scale))
     if not -11 <= shift <= 30 or (x.dtype == INT16 and (x.zero_point or y.zero_point)):
         emit_function(node, builder, lambda v: 1 / np.sqrt(np.maximum(v, 0)))
     elif x.dtype == INT16:

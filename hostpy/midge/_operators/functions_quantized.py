@@ -6,7 +6,7 @@ import numpy as np
 
 from midge._base.arrays import INT8, INT16, Array
 from midge._graph import Node
-from midge._kernels.functions_s16 import InterpolateS16
+from midge._kernels.functions_s16 import InterpolateS16, SqrtS16, truncated_root
 from midge._operators import tables
 from midge._operators.builder import Builder
 from midge._operators.elementwise import checked_ends, lower_as, unary_fields
@@ -20,7 +20,6 @@ _IN_FLOAT64: dict[str, Function] = {
     "CEIL": np.ceil,
     "FLOOR": np.floor,
     "ROUND": np.rint,
-    "SQRT": np.sqrt,
     "SQUARE": np.square,
 }
 
@@ -32,6 +31,19 @@ def lower_by_float64(node: Node, builder: Builder) -> None:
         lower_as("MUL", [x, x], y, builder)
     else:
         tables.emit_function(node, builder, _IN_FLOAT64[node.op])
+
+
+@lowering("SQRT", types=(INT8, INT16))
+def lower_quantized_sqrt(node: Node, builder: Builder) -> None:
+    x, y = checked_ends(node)
+    if x.dtype == INT8:
+        steps = truncated_root(tables.every_value(INT8) - x.zero_point, x.scale, y.scale)
+        tables.emit_lookup(node, builder, tables.stored(steps, y))
+    elif x.zero_point or y.zero_point or not all(2**-60 < tensor.scale < 2**60 for tensor in (x, y)):
+        tables.emit_function(node, builder, np.sqrt)
+    else:
+        input_scale, output_scale = np.array([x.scale, y.scale], np.float32).view(np.uint32).tolist()
+        builder.emit(SqrtS16(**unary_fields(node, builder), input_scale=input_scale, output_scale=output_scale))
 
 
 @lowering("ELU", types=(INT8, INT16))

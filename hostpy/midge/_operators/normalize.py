@@ -15,7 +15,7 @@ from midge._operators.add import scaling
 from midge._operators.axes import row_fields
 from midge._operators.builder import Builder
 from midge._operators.checks import require, same_type, supported
-from midge._operators.elementwise import checked_ends, float32_ratio
+from midge._operators.elementwise import checked_ends
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.softmax import softmax_shape
 from midge._operators.tables import in_float32, tflite_interpolation_table
@@ -67,7 +67,7 @@ def lower_softmax_s16(node: Node, builder: Builder) -> None:
     beta = node.options.get("beta", 1.0)
     require(beta >= 0, f"its beta is {beta}")
     factor = scaling(min(x.scale * beta / (10 / 65535), 2**15 - 1), x)  # any more would overflow
-    exp_scale, unit_scale, q15_scale = (float32_ratio(extent, 65535) for extent in (10, 1, 2))
+    exp_scale, unit_scale, q15_scale = (extent / 65535 for extent in (10, 1, 2))
     builder.emit(
         SoftmaxS16(
             **row_fields(node, builder),

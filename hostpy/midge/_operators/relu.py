@@ -8,7 +8,7 @@ from midge._kernels.clamp import Clamp
 from midge._operators.activation import stored_range
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
-from midge._operators.elementwise import checked_ends, float32_ratio, input_shape, same_quantization, unary_fields
+from midge._operators.elementwise import checked_ends, input_shape, same_quantization, unary_fields
 from midge._operators.quantize import emit_rescaling
 from midge._operators.registry import lowering, shape_rule
 
@@ -26,7 +26,7 @@ def lower_relu(node: Node, builder: Builder) -> None:
         quantized(x, y)
         low, high = stored_range((low, high), y)
         if not same_quantization(x, y):
-            emit_rescaling(node, builder, float32_ratio(x.scale, y.scale), low=low, high=high)
+            emit_rescaling(node, builder, x.scale / y.scale, low=low, high=high)
             return
     builder.emit(Clamp(**unary_fields(node, builder), dtype=x.dtype, low=low, high=high))
 
@@ -35,12 +35,12 @@ def lower_relu(node: Node, builder: Builder) -> None:
 def lower_quantized_leaky_relu(node: Node, builder: Builder) -> None:
     x, y = checked_ends(node)
     alpha = node.options.get("alpha", 0.0)
-    factors = float32_ratio(x.scale, y.scale), float32_ratio(x.scale * abs(alpha), y.scale)
+    factors = x.scale / y.scale, x.scale * abs(alpha) / y.scale
     emit_rescaling(node, builder, *factors, negative_sign=-1 if alpha < 0 else 1)
 
 
 @lowering("ABS", "NEG", types=(INT8, INT16))
 def lower_quantized_sign_change(node: Node, builder: Builder) -> None:
     x, y = checked_ends(node)
-    factor = float32_ratio(x.scale, y.scale)
+    factor = x.scale / y.scale
     emit_rescaling(node, builder, factor if node.op == "ABS" else -factor, -factor)

@@ -22,4 +22,11 @@ typedef struct {
 } midge_rsqrt_s16;
 #define MIDGE_KERNEL_RSQRT_S16 76, sizeof(midge_rsqrt_s16)
 
+typedef struct {
+    midge_unary base;
+    uint32_t input_scale; /* the bits of a float */
+    uint32_t output_scale;
+} midge_sqrt_s16;
+#define MIDGE_KERNEL_SQRT_S16 99, sizeof(midge_sqrt_s16)
+
 #endif
