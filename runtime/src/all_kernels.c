@@ -94,6 +94,14 @@ extern const midge_kernel midge_sqrt_s16_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
+extern const midge_kernel midge_dsp_conv_s8_kernel;
+extern const midge_kernel midge_dsp_conv_sums_kernel;
+extern const midge_kernel midge_dsp_dense_s8_kernel;
+extern const midge_kernel midge_dsp_dense_s16_kernel;
+extern const midge_kernel midge_dsp_lean_conv_kernel;
+extern const midge_kernel midge_dsp_deep_conv_kernel;
+extern const midge_kernel midge_dsp_depthwise_s8_kernel;
+extern const midge_kernel midge_dsp_depthwise_sums_kernel;
 extern const midge_kernel midge_helium_conv_s8_fast_kernel;
 extern const midge_kernel midge_helium_conv_s8_kernel;
 extern const midge_kernel midge_helium_conv_s8_s16_kernel;
@@ -201,6 +209,14 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,
+    &midge_dsp_conv_s8_kernel,
+    &midge_dsp_conv_sums_kernel,
+    &midge_dsp_dense_s8_kernel,
+    &midge_dsp_dense_s16_kernel,
+    &midge_dsp_lean_conv_kernel,
+    &midge_dsp_deep_conv_kernel,
+    &midge_dsp_depthwise_s8_kernel,
+    &midge_dsp_depthwise_sums_kernel,
     &midge_helium_conv_s8_fast_kernel,
     &midge_helium_conv_s8_kernel,
     &midge_helium_conv_s8_s16_kernel,

@@ -68,6 +68,12 @@ def _widening_dense(net, dtype):
     y.dtype = np.dtype(np.int16)
 
 
+def _deep_conv(net, dtype):
+    """In int16, its sums need more than 32 bits."""
+    x = net.input((1, 2, 3, net.pick(130, 144, 257)), dtype)
+    net.conv(x, net.pick(1, 5, 16, 18), bias=net.pick(True, np.int32), **_finishing(net))
+
+
 def _flat_add(net, dtype):
     shape = (1, net.pick(*layers.CHANNELS, 100))
     net.add(net.input(shape, dtype), net.input(shape, dtype), activation=net.pick(*layers.ACTIVATIONS))
@@ -90,6 +96,7 @@ KINDS = {layer.__name__: _on_a_picture(layer) for layer in layers.LAYERS} | {
     "depthwise_1d": _depthwise_1d,
     "vector_dense": _vector_dense,
     "widening_dense": _widening_dense,
+    "deep_conv": _deep_conv,
     "flat_add": _flat_add,
     "global_pool": _global_pool,
 }

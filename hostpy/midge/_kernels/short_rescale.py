@@ -28,10 +28,11 @@ def with_short_rescale(conv: Conv) -> Conv | None:
     return conv if fits and np.abs(rounding_offsets(rescale)).max() < 1 << 30 else None
 
 
-def with_plain_constants(conv: Conv) -> Conv:
-    """The same bytes, with a small bias and a factor of 1/4 for each odd channel whose output never changes.
+def with_plain_constants(conv: Conv, unwanted: Array | bool = False) -> Conv:
+    """The same bytes, with a small bias and a factor of 1/16 for each odd channel whose output never changes.
 
     Dead filters come with huge biases and tiny factors, which would keep a whole layer off the short path.
+    `unwanted` marks further channels as odd.
     """
     rescale = conv.rescale
     least, greatest = conv.sum_range
@@ -39,16 +40,16 @@ def with_plain_constants(conv: Conv) -> Conv:
     never_wraps = reach < (1 << 31) >> np.maximum(rescale.shifts, 0)  # so the output is monotonic in the sum
     odd = (reach >= 1 << 30) | (rescale.shifts < -MAX_RIGHT_SHIFT) | (rescale.shifts >= 0) | (rescale.multipliers == 0)
     outputs = rescale.apply(least)
-    constant = odd & never_wraps & (outputs == rescale.apply(greatest))
+    constant = (odd | unwanted) & never_wraps & (outputs == rescale.apply(greatest))
     if not constant.any():
         return conv
     return conv.changed(
         weights=np.where(constant[:, None, None, None], np.int8(conv.weight_zero), conv.weights),
-        bias=np.where(constant, 4 * (outputs - rescale.zero), conv.bias),
+        bias=np.where(constant, 16 * (outputs - rescale.zero), conv.bias),
         rescale=replace(
             rescale,
             multipliers=np.where(constant, 1 << 30, rescale.multipliers),
-            shifts=np.where(constant, -1, rescale.shifts),
+            shifts=np.where(constant, -3, rescale.shifts),
         ),
     )
 

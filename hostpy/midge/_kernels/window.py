@@ -66,6 +66,13 @@ class Window(Record):
         same_size = (self.in_height, self.in_width) == (self.out_height, self.out_width)
         return self.taps == 1 and same_size and not self.is_padded
 
+    def transposed(self) -> "Window":
+        """With rows and columns exchanged. It reads the same memory if the picture is a single row or column."""
+        names = [("in_height", "in_width"), ("out_height", "out_width"), ("height", "width")]
+        names += [("stride_y", "stride_x"), ("dilation_y", "dilation_x"), ("pad_top", "pad_left")]
+        swapped = {name: getattr(self, other) for pair in names for name, other in (pair, pair[::-1])}
+        return Window(batches=self.batches, **swapped)
+
     def views(self, x: Array, fill: float = 0) -> Iterator[Array]:
         """For each tap, row by row, what it sees of x[..., in_height, in_width, channels] at each output."""
         if self.is_padded:

@@ -8,9 +8,9 @@ typedef struct {
     uint32_t y, x;
 } position;
 
-bool midge_tiled_conv_fits(const midge_net *net, const midge_tiled_conv *op, const midge_tiling *tiling)
+bool midge_tiled_sizes_fit(const midge_net *net, const midge_tiled_conv *op, uint32_t in_bytes, uint32_t out_bytes)
 {
-    return op->tile_pixels != 0 && midge_conv_fits(net, &op->base, tiling->in_bytes, tiling->out_bytes) &&
+    return op->tile_pixels != 0 && midge_conv_fits(net, &op->base, in_bytes, out_bytes) &&
            midge_product(op->group_in_channels, op->base.groups) == op->base.in_channels &&
            midge_product(op->group_out_channels, op->base.groups) == op->base.out_channels &&
            midge_conv_depth(&op->base) <= MIDGE_MAX_TILED_DEPTH;

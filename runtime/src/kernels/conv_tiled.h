@@ -32,7 +32,12 @@ typedef struct {
 /* As midge_conv_fits; also, a tile has pixels, and a patch at most MIDGE_MAX_TILED_DEPTH elements.
  * The kernel goes on to check its `packed` and `scratch`. */
 #define MIDGE_MAX_TILED_DEPTH (1u << 20)
-bool midge_tiled_conv_fits(const midge_net *net, const midge_tiled_conv *op, const midge_tiling *tiling);
+bool midge_tiled_sizes_fit(const midge_net *net, const midge_tiled_conv *op, uint32_t in_bytes, uint32_t out_bytes);
+
+static inline bool midge_tiled_conv_fits(const midge_net *net, const midge_tiled_conv *op, const midge_tiling *tiling)
+{
+    return midge_tiled_sizes_fit(net, op, tiling->in_bytes, tiling->out_bytes);
+}
 
 /* Tiles run on across rows and batches, so only the last one may be short. */
 void midge_for_each_tile(const midge_net *net, const midge_tiled_conv *op, const midge_tiling *tiling);

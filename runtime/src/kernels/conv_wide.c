@@ -1,5 +1,5 @@
-#include "../fixedpoint.h"
 #include "conv_direct.h"
+#include "wide_sum.h"
 
 static bool configure(const midge_net *net, const void *record)
 {
@@ -7,18 +7,6 @@ static bool configure(const midge_net *net, const void *record)
     return midge_is_element_size(op->input_bytes) && midge_is_element_size(op->output_bytes) &&
            op->weight_zero >= INT8_MIN && op->weight_zero <= INT8_MAX &&
            midge_direct_conv_fits(net, &op->base, op->input_bytes, op->output_bytes, 8);
-}
-
-static int32_t finish(const midge_conv_wide *op, int64_t sum, int32_t multiplier, int32_t shift)
-{
-    const midge_packed_conv *conv = &op->base.base;
-    const int64_t scaled = op->wide || sum != (int32_t)sum
-                               ? midge_rescale_wide(sum, multiplier, shift < 14 ? shift : 14)
-                               : midge_rescale((int32_t)sum, multiplier, shift);
-    if (scaled < conv->low - conv->output_zero) {
-        return conv->low;
-    }
-    return scaled > conv->high - conv->output_zero ? conv->high : (int32_t)scaled + conv->output_zero;
 }
 
 static void compute_pixel(const midge_net *net, const void *record, const midge_patch *patch)
@@ -41,7 +29,8 @@ static void compute_pixel(const midge_net *net, const void *record, const midge_
                                          ? midge_direct_sum(conv, patch, input, 1, filter, depth, op->weight_zero)
                                          : midge_direct_sum(conv, patch, input, 2, filter, depth, op->weight_zero);
             const uint64_t bias = bias_words[2 * c] | (uint64_t)bias_words[2 * c + 1] << 32;
-            const int32_t value = finish(op, (int64_t)(bias + (uint64_t)products), multipliers[c], shifts[c]);
+            const int32_t value =
+                midge_finish_wide_sum(conv, (int64_t)(bias + (uint64_t)products), multipliers[c], shifts[c], op->wide);
             midge_set_element(output, patch->out_pixel * conv->out_channels + c, op->output_bytes, value);
         }
     }

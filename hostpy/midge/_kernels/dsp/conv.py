@@ -1,0 +1,141 @@
+"""Convolution as a matrix product: two pixels by four channels at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from midge._base.arrays import INT8, Array
+from midge._kernels.conv import Conv
+from midge._kernels.conv_tiled import MAX_TILED_DEPTH, TiledConv, with_unfolded_bias
+from midge._kernels.dsp import DSP, blocks
+from midge._kernels.dsp.blocks import BLOCK, block_count, by_channel
+from midge._kernels.dsp.finishing import (
+    DspFinishing,
+    short_factors,
+    unpack_short_factors,
+    with_finishable_sums,
+    with_short_factors,
+)
+from midge._kernels.dsp.sums import pack_sums, unpack_sums
+from midge._kernels.variants import variants
+from midge._kernels.window import Window
+from midge._program.layer import Kernel
+from midge._program.records import U16, U32
+
+_TILE_BYTES = 512  # a tile of more than one pair takes no more
+_TILE_CYCLES = 20_000  # nor need it take longer, for its overhead to vanish
+
+
+class DspConv(TiledConv):
+    """A patch is gathered in pieces: the rows of the window, or all of it as one."""
+
+    piece_elements: U32
+    pieces: U16
+
+    @property
+    def steps(self) -> int:
+        return self.pieces * -(-self.piece_elements // 2)
+
+    def _cycles(self, block_cycles: int) -> int:
+        window = self.window
+        pairs = -(-window.out_pixels // 2)
+        pair = 40 + 20 * self.pieces + 7 * self.steps + block_count(self.group_out_channels) * block_cycles
+        assembled = 0 if self.pieces == window.height and _rows_are_whole(window, self.groups) else window.out_pixels
+        return 300 + self.groups * (200 * self.tiles + pairs * pair + assembled * (150 + 30 * window.taps))
+
+
+class DspConvS8(DspConv, id=400, source="kernels/dsp/conv_s8.c"):
+    """int8, with the short rescale."""
+
+    def estimated_cycles(self) -> int:
+        return self._cycles(78 + 15 * self.steps + self.steps // 3)
+
+    def configure(self) -> Conv:
+        channels = blocks.falling_blocks(self.group_out_channels, self.groups)
+        parts = (np.int32, BLOCK), (np.int16, 4 * self.steps), (np.int32, BLOCK), (np.int16, BLOCK)
+        mixed, halves, *factors = blocks.split(self.packed.array(np.uint8, len(channels), 8 * self.steps + 40), *parts)
+        both = blocks.unpaired(halves)
+        even = both.astype(INT8)
+        filters = by_channel(blocks.interleaved(even, (both - even) >> 8), channels)
+        bias = blocks.interleaved(mixed[:, 0::2], (mixed[:, 1::2] - mixed[:, 0::2]) >> 8)
+        weights = blocks.from_order(filters, blocks.step_order(self.pieces, self.piece_elements, 1)).astype(INT8)
+        rescale = unpack_short_factors(*(by_channel(factor, channels) for factor in factors))
+        return with_unfolded_bias(self.unpacked(weights, by_channel(bias, channels), *rescale))
+
+
+class DspConvSums(DspConv, id=401, source="kernels/dsp/conv_sums.c"):
+    """int8 or int16 on either side, with 32-bit sums."""
+
+    finishing: DspFinishing
+
+    def estimated_cycles(self) -> int:
+        finishing = self.window.out_pixels * (self.groups * 80 + self.out_channels * self.finishing.cycles)
+        return self._cycles(48 + 15 * self.steps + self.steps // 3) + finishing
+
+    def configure(self) -> Conv:
+        order = blocks.step_order(self.pieces, self.piece_elements, self.finishing.in_bytes)
+        return unpack_sums(self, self.packed, self.finishing, order)
+
+
+def _rows_are_whole(window: Window, groups: int) -> bool:
+    return window.width == 1 or (window.dilation_x == 1 and groups == 1)
+
+
+def _in_long_rows(window: Window) -> Window:
+    """The same window, laid so that runs of pixels and pieces of patches are as long as they can be."""
+    if window.is_pointwise and window.out_pixels < 1 << 16:
+        return Window.pointwise(1, window.out_pixels)
+    is_column = window.in_width == window.out_width == window.width == 1 and not window.pad_left
+    if is_column and window.dilation_y == 1:
+        return window.transposed()
+    is_row = window.in_height == window.out_height == window.height == 1 and not window.pad_top
+    return window.transposed() if is_row and window.dilation_x > 1 else window
+
+
+def _piece_counts(conv: Conv) -> tuple[int, int]:
+    """Rows are read in place, unless making each of them even would add too many steps."""
+    window, depth = conv.window, conv.filters.shape[1]
+    row = depth // window.height
+    waste = row % 2 * 15 * block_count(conv.out_channels // conv.groups) // 4
+    pieces = window.height if _rows_are_whole(window, conv.groups) and waste < 60 else 1
+    return pieces, depth // pieces
+
+
+def _tilings(conv: Conv, packed: Array, totals: int, spare_bytes: int) -> Iterator[dict[str, Any]]:
+    """The fields for a tile of one pair, and if it pays, for a larger one."""
+    window, (pieces, count) = conv.window, _piece_counts(conv)
+    steps, channels = pieces * -(-count // 2), conv.out_channels // conv.groups
+    if window.is_padded or pieces != window.height or not _rows_are_whole(window, conv.groups):
+        spare_bytes = max(spare_bytes, 16 * -(-pieces * count * conv.input_type.itemsize // 8))
+    pair_bytes, pair_cycles = 8 * (steps + totals), block_count(channels) * (78 + 15 * steps)
+    most = min(_TILE_BYTES // pair_bytes, -(-_TILE_CYCLES // pair_cycles), -(-window.out_pixels // 2))
+    for pairs in {1, max(most, 1) if totals or channels >= BLOCK else 1}:
+        fields = TiledConv.tiled_fields(conv, packed, pairs * pair_bytes + spare_bytes, 2 * pairs)
+        yield fields | {"pieces": pieces, "piece_elements": count}
+
+
+def _pack_s8(conv: Conv) -> Array | None:
+    channels = blocks.falling_blocks(conv.out_channels // conv.groups, conv.groups)
+    filters = blocks.in_order(conv.filters, blocks.step_order(*_piece_counts(conv), 1))[channels]
+    even, odd, bias = filters[:, 0::2], filters[:, 1::2], conv.folded_bias[channels]
+    if (256 * odd + even).min() < -(1 << 15):
+        return None
+    mixed = blocks.interleaved(bias[:, 0::2], 256 * bias[:, 1::2] + bias[:, 0::2]).astype(np.int32)
+    return blocks.joined(mixed, blocks.paired(even, odd), *short_factors(conv.rescale, channels))
+
+
+@variants(Conv, DSP)
+def matrix_products(conv: Conv) -> Iterator[Kernel]:
+    if conv.filters.shape[1] > MAX_TILED_DEPTH or conv.out_channels > MAX_TILED_DEPTH:
+        return
+    if (window := _in_long_rows(conv.window)) is not conv.window:
+        weights = conv.weights.reshape(conv.out_channels, window.height, window.width, -1)
+        conv = conv.changed(window=window, weights=weights)
+    if (short := with_short_factors(conv, sum_bits=24)) and (packed := _pack_s8(short)) is not None:
+        yield from (DspConvS8(**fields) for fields in _tilings(short, packed, 0, 0))
+    elif summed := with_finishable_sums(conv):
+        finishing = DspFinishing.of(summed)
+        packed = pack_sums(summed, finishing, blocks.step_order(*_piece_counts(summed), finishing.in_bytes))
+        sums_bytes = 2 * 4 * BLOCK * block_count(conv.out_channels // conv.groups)
+        yield from (DspConvSums(**fields, finishing=finishing) for fields in _tilings(summed, packed, 1, sums_bytes))
