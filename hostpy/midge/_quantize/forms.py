@@ -4,6 +4,7 @@ from functools import reduce
 
 import numpy as np
 
+from midge._base.arrays import BOOL, FLOAT32
 from midge._graph import Node, Tensor
 from midge._quantize.kinds import activation_of, is_constant
 from midge._quantize.replacement import Form, Replacement
@@ -38,6 +39,14 @@ def _quotient(node: Node, new: Replacement) -> None:
     divisor = node.input(1)
     if is_constant(divisor) and np.all(divisor.data):
         new.add("MUL", node.input(), 1 / np.asarray(divisor.data), activation=activation_of(node))
+
+
+def _cast(node: Node, new: Replacement) -> None:
+    x = node.input()
+    if x.dtype == BOOL:
+        new.add("SELECT_V2", x, 1.0, 0.0)
+    elif x.dtype == FLOAT32:
+        new.reshape(x, *x.shape)
 
 
 def _sum_of_many(node: Node, new: Replacement) -> None:
@@ -103,6 +112,7 @@ FORMS: dict[str, Form] = {
     **dict.fromkeys(_CLAMPS, _clamp),
     "SQUARE": _square,
     "POW": _power,
+    "CAST": _cast,
     "NEG": _negative,
     "DIV": _quotient,
     "ADD_N": _sum_of_many,

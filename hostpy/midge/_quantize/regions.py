@@ -19,7 +19,7 @@ from midge._quantize.sets import Sets
 
 _BY_CHANNEL = ("RELU", "LEAKY_RELU", "PRELU", "ABS", "MAX_POOL_2D", "AVERAGE_POOL_2D", "RESIZE_BILINEAR")
 _REDUCTIONS = ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN")
-_PAIRING = ("ADD", "SUB", "MAXIMUM", "MINIMUM")
+PAIRING = ("ADD", "SUB", "MAXIMUM", "MINIMUM")  # both operands take the factors, even a constant
 _HOMOGENEOUS = ("NONE", "RELU")
 
 
@@ -115,8 +115,8 @@ class _Search:
         if node.op in _REDUCTIONS:
             rank = len(node.input().shape)
             return None if rank - 1 in (axis % rank for axis in integers(node.input(1), "axes")) else [channels]
-        if node.op in _PAIRING and not is_alone:
-            for pair in zip(channels.tolist(), self._channels[reached[1]].tolist(), strict=True):
+        if node.op in PAIRING and all(tensor in reached or is_constant(tensor) for tensor in node.operands):
+            for pair in zip(channels.tolist(), self._channels[reached[-1]].tolist(), strict=True):
                 self._same_factor.merge(*pair)
             return [channels]
         return None

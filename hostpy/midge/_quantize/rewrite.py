@@ -14,7 +14,8 @@ from midge._quantize.replacement import Form, Replacement
 from midge._quantize.roles import shared_weights
 
 _ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
-_RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+_ARITHMETIC = ("ADD", "SUB", "MUL")
+_PASSED = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "MAX_POOL_2D")
 
 
 def rewrite(graph: Graph, for_int16: bool) -> Graph:
@@ -39,20 +40,21 @@ def _fused(graph: Graph) -> Graph:
     nodes = []
 
     def chain_to(tensor: Tensor) -> list[Node]:
-        """The node that computes a tensor with one reader, then the reshapes on the way."""
-        if tensor not in producers or len(readers[tensor]) > 1 or tensor in graph.outputs:
-            return []
-        node = producers[tensor]
-        if node.op in _RESHAPES and node.input().shape[-1:] == tensor.shape[-1:]:
-            return [*earlier, node] if (earlier := chain_to(node.input())) else []
-        return [node]
+        """The node that computes a tensor with one reader, then the reshapes and max pools on the way."""
+        chain: list[Node] = []
+        while tensor in producers and len(readers[tensor]) == 1 and tensor not in graph.outputs:
+            chain.insert(0, node := producers[tensor])
+            if node.op not in _PASSED or activation_of(node) != "NONE" or node.input().shape[-1:] != tensor.shape[-1:]:
+                return chain
+            tensor = node.input()
+        return []
 
     for node in graph.nodes:
         varying = [tensor for tensor in node.operands if not is_constant(tensor)]
         chain = chain_to(varying[0]) if len(varying) == 1 and varying[0].dtype == FLOAT32 else []
-        if chain and _absorb(chain[0], node, shared):
-            for index, link in enumerate(chain[:-1]):
-                link.output.name = f"{node.output.name}/before_reshape_{index}"
+        if chain and _absorb(chain, node, shared):
+            for link in chain[:-1]:
+                link.output.name += f"/with_{node.op.lower()}"
             chain[-1].outputs = node.outputs
             producers[node.output] = chain[-1]
             continue
@@ -64,31 +66,36 @@ def _fused(graph: Graph) -> Graph:
     return replace(graph, nodes=nodes)
 
 
-def _absorb(layer: Node, node: Node, shared: set[Tensor]) -> bool:
-    """Make `layer` do the work of `node`, its only reader, if it can."""
-    if activation_of(layer) != "NONE" or not (is_linear(layer) or layer.op in ("ADD", "SUB", "MUL")):
+def _absorb(chain: list[Node], node: Node, shared: set[Tensor]) -> bool:
+    """Make the first of the chain do the work of `node`, if it can."""
+    layer = chain[0]
+    activation = node.op if node.op in _ACTIVATIONS else activation_of(node)
+    values = _per_channel(node) if node.op in _ARITHMETIC and is_linear(layer) else None
+    scales_up = node.op == "MUL" and values is not None and bool((values > 0).all())
+    if activation_of(layer) == "RELU" and scales_up and activation == "NONE":  # batch normalisation after a ReLU
+        activation = "RELU"
+    elif activation_of(layer) != "NONE":
         return False
-    if node.op in _ACTIVATIONS:
-        layer.options = layer.options | {"fused_activation_function": node.op}
-        return True
-    if node.op not in ("ADD", "SUB", "MUL") or not is_linear(layer) or (values := _per_channel(node)) is None:
-        return False
-    linear = Linear(layer)
-    if node.op == "MUL" and linear.weights not in shared:
-        filters = linear.filters()
-        linear.update(filters * values.reshape(*filters.shape[:2], 1, 1), linear.offsets() * values)
-    elif node.op == "ADD" or (node.op == "SUB" and is_constant(node.input(1))):
-        linear.update(None, linear.offsets() + (values if node.op == "ADD" else -values))
+    if values is None:
+        if node.op not in _ACTIVATIONS or not (is_linear(layer) or layer.op in _ARITHMETIC):
+            return False
+    elif node.op == "MUL":
+        if layer.input(1) in shared or not (scales_up or all(link.op != "MAX_POOL_2D" for link in chain)):
+            return False
+        filters = Linear(layer).filters()
+        Linear(layer).update(filters * values.reshape(*filters.shape[:2], 1, 1), Linear(layer).offsets() * values)
+    elif node.op == "ADD" or is_constant(node.input(1)):
+        Linear(layer).update(None, Linear(layer).offsets() + (values if node.op == "ADD" else -values))
     else:
         return False
-    layer.options = layer.options | {"fused_activation_function": activation_of(node)}
+    layer.options = layer.options | {"fused_activation_function": activation}
     return True
 
 
 def _per_channel(node: Node) -> Array | None:
     """The constant operand, if it varies along the last axis only and leaves the other's shape as it is."""
     x, other = sorted(node.operands, key=is_constant)
-    if x.shape != node.output.shape or other.size != max(other.shape[-1:], default=1):
+    if x.shape != node.output.shape or not x.shape or other.size != max(other.shape[-1:], default=1):
         return None
     values = np.broadcast_to(np.asarray(other.data).ravel(), x.shape[-1])
     return values if np.isfinite(values).all() else None

@@ -19,7 +19,7 @@ _SEARCH_BUDGET = 1 << 18  # weights times scales
 _MAX_SCALES = 64
 _DAMPING = 0.003  # of the variances, always
 _SHRINKAGE = 0.3  # and this much more when there are as many rows as inputs
-_EVIDENCE = 3.0  # times what chance would explain
+_EVIDENCE = 2.0  # times what chance would explain
 _REFINEMENTS = 2
 
 
