@@ -114,6 +114,17 @@ extern const midge_kernel midge_helium_depthwise_s8_held_kernel;
 extern const midge_kernel midge_helium_depthwise_s8_fast_kernel;
 extern const midge_kernel midge_helium_depthwise_s8_kernel;
 extern const midge_kernel midge_helium_depthwise_s16_kernel;
+extern const midge_kernel midge_helium_add_s8_kernel;
+extern const midge_kernel midge_helium_add_s16_kernel;
+extern const midge_kernel midge_helium_multiply_s8_kernel;
+extern const midge_kernel midge_helium_multiply_s16_kernel;
+extern const midge_kernel midge_helium_blend_add_kernel;
+extern const midge_kernel midge_helium_average_pool_s8_kernel;
+extern const midge_kernel midge_helium_average_pool_s16_kernel;
+extern const midge_kernel midge_helium_max_pool_s8_kernel;
+extern const midge_kernel midge_helium_max_pool_s16_kernel;
+extern const midge_kernel midge_helium_mean_s8_kernel;
+extern const midge_kernel midge_helium_mean_s16_kernel;
 
 const midge_kernel *const midge_all_kernels[] = {
     &midge_conv_s8_kernel,
@@ -229,5 +240,16 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_helium_depthwise_s8_fast_kernel,
     &midge_helium_depthwise_s8_kernel,
     &midge_helium_depthwise_s16_kernel,
+    &midge_helium_add_s8_kernel,
+    &midge_helium_add_s16_kernel,
+    &midge_helium_multiply_s8_kernel,
+    &midge_helium_multiply_s16_kernel,
+    &midge_helium_blend_add_kernel,
+    &midge_helium_average_pool_s8_kernel,
+    &midge_helium_average_pool_s16_kernel,
+    &midge_helium_max_pool_s8_kernel,
+    &midge_helium_max_pool_s16_kernel,
+    &midge_helium_mean_s8_kernel,
+    &midge_helium_mean_s16_kernel,
     NULL,
 };

@@ -30,10 +30,7 @@
     vqrdmulh.s32    \v, \v, \t
     .endr
     .irp v, \vectors
-    vand            \t, \v, \u                  /* VRSHL rounds ties up, so take 1 from negative values first */
-    vshr.s32        \t, \t, #31
-    vqadd.s32       \v, \v, \t
-    vrshl.s32       \v, \v, \u
+    shift_right     \v, \u, \t
     vqadd.s32       \v, \v, \zero
     .endr
 .endm
@@ -69,5 +66,22 @@
     vstrb\condition\().\lane_bits \operands
     .else
     vstrh\condition\().\lane_bits \operands
+    .endif
+.endm
+
+/* `shifts` holds the right shift, negated. Rounds ties away from zero. */
+.macro shift_right v, shifts, t
+    vand            \t, \v, \shifts             /* VRSHL rounds ties up, so take 1 from negative values first */
+    vshr.s32        \t, \t, #31
+    vqadd.s32       \v, \v, \t
+    vrshl.s32       \v, \v, \shifts
+.endm
+
+/* Loads each lane of `lane_bits` from an element of `bytes`. `condition` is t in a VPT block. */
+.macro load_lanes bytes, lane_bits, condition, operands:vararg
+    .if \bytes == 1
+    vldrb\condition\().s\lane_bits \operands
+    .else
+    vldrh\condition\().s\lane_bits \operands
     .endif
 .endm
