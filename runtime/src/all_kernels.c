@@ -110,6 +110,7 @@ extern const midge_kernel midge_helium_dense_s8_fast_kernel;
 extern const midge_kernel midge_helium_dense_s8_kernel;
 extern const midge_kernel midge_helium_dense_s8_s16_kernel;
 extern const midge_kernel midge_helium_dense_s16_kernel;
+extern const midge_kernel midge_helium_conv_long_kernel;
 extern const midge_kernel midge_helium_depthwise_s8_held_kernel;
 extern const midge_kernel midge_helium_depthwise_s8_fast_kernel;
 extern const midge_kernel midge_helium_depthwise_s8_kernel;
@@ -236,6 +237,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_helium_dense_s8_kernel,
     &midge_helium_dense_s8_s16_kernel,
     &midge_helium_dense_s16_kernel,
+    &midge_helium_conv_long_kernel,
     &midge_helium_depthwise_s8_held_kernel,
     &midge_helium_depthwise_s8_fast_kernel,
     &midge_helium_depthwise_s8_kernel,

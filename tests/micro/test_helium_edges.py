@@ -55,6 +55,14 @@ def gains(net, dtype):
         net.dense(net.input((1, 20), dtype), 8, gain=gain)
 
 
+def long_sums(net):
+    """Sums beyond 32 bits, with either rounding, and a factor too small for a single multiplier."""
+    for bias, shape in ((True, (1, 2, 3, 300)), (np.int32, (1, 3, 3, 131))):
+        net.conv(net.input(shape, np.int16), 5, bias=bias, weights=net.rng.integers(90, 128, (5, 3, 3, shape[3])))
+    net.dense(net.input((2, 2000), np.int16), 3, activation="RELU")
+    net.conv(net.input((1, 2, 2, 6), np.int16), 4, groups=2, gain=0.001)
+
+
 def gathers(net, dtype):
     """Pieces that are scattered, short, whole and long; rows that take several tiles; windows beyond the input."""
     for channels in (1, 2, 3, 5, 7, 8, 9, 16, 33):
@@ -111,6 +119,7 @@ CASES = {
     for pixels in (1, 5)
 }
 CASES |= {
+    "long_sums": (long_sums,),
     "ties": (ties, FULL_RANGE, (0, 1, 2, 3, 11, 12, 13, 14, 22), (1, 1)),
     "ties-relu": (ties, "RELU", (1, 2, 13, 22), (2, 2)),
 }

@@ -1,11 +1,13 @@
 """Convolution, pointwise and grouped, as a product of patches and filters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from midge._base.arrays import INT8, INT16, Array
+from midge._base.arrays import INT8, INT16, Array, Shape
 from midge._kernels.conv import Conv
 from midge._kernels.conv_tiled import MAX_TILED_DEPTH, TiledConv, padded
 from midge._kernels.helium import layout
@@ -33,39 +35,61 @@ class HeliumConv(TiledConv, Finishing, source="kernels/helium/conv.c"):
     is_short: U8
     reading: U8
 
-    def configure(self) -> Conv:
-        window, lanes = self.window, self.lanes()
-        tiles = self.groups * ceil_div(self.group_out_channels, 4)
-        shapes = (np.int32, (1, 4)), (INT8, (ceil_div(self.depth, lanes), 4, lanes)), (np.int32, (2, 4))
+    @classmethod
+    def each_for(cls, conv: Conv, parts: Iterable[Array], is_short: bool) -> Iterator[Self]:
+        """A kernel for each way to read the input. Each part of the constants is [channel][words or steps][...]."""
+
+        def tiled(part: Array) -> Array:
+            by_group = padded(part.reshape(conv.groups, -1, *part.shape[1:]), 1, 4)
+            return layout.to_tiles(np.concatenate(by_group), 4)
+
+        packed = layout.joined(*map(tiled, parts))
+        for reading, tile, scratch in _readings(conv):
+            yield cls(**cls.tiled_fields(conv, packed, scratch, tile), is_short=is_short, reading=reading)
+
+    def parts(self, *shapes: tuple[DTypeLike, Shape]) -> list[Array]:
+        """What `each_for` was given, from the type and shape of each part in a tile."""
 
         def channels(part: Array) -> Array:
             by_group = layout.from_tiles(part).reshape(self.groups, -1, part.shape[1], *part.shape[3:])
             return np.concatenate(by_group[:, : self.group_out_channels])
 
-        bias, steps, scales = map(channels, layout.parted(self.packed, tiles, *shapes))
-        weights = layout.from_steps(steps, self.depth).reshape(len(steps), window.width, window.height, -1)
-        return self.finishing(weights.swapaxes(1, 2), bias[:, 0], scales)
+        tiles = self.groups * ceil_div(self.group_out_channels, 4)
+        return [channels(part) for part in layout.parted(self.packed, tiles, *shapes)]
+
+    @property
+    def steps(self) -> int:
+        return ceil_div(self.depth, self.lanes())
+
+    def rows_first(self, filters: Array) -> Array:
+        """The inverse of `columns_first`."""
+        return filters.reshape(len(filters), self.window.width, self.window.height, -1).swapaxes(1, 2)
+
+    def configure(self) -> Conv:
+        bias, steps, scales = self.parts((np.int32, (1, 4)), (INT8, (self.steps, 4, self.lanes())), (np.int32, (2, 4)))
+        return self.finishing(self.rows_first(layout.from_steps(steps, self.depth)), bias[:, 0], scales)
 
     def sweep(self, source: Span) -> Sweep | None:
         if self.reading == Reading.IN_PLACE:
             return layout.row_sweep(self, 2 if self.groups == 1 else self.tile_pixels, gathered=False)
         return layout.row_sweep(self, self.tile_pixels, gathered=self.groups == 1)
 
+    def product_cycles(self, pixels: int, tiles: int) -> int:
+        pair = 22 + tiles * (14 * self.steps + 2 * self.finish_cycles() + 4)
+        single = 40 + tiles * (10 * self.steps + self.finish_cycles() + 6)
+        return pixels // 2 * pair + pixels % 2 * single
+
     def estimated_cycles(self) -> int:
-        window, steps = self.window, ceil_div(self.depth, self.lanes())
-        rows, tiles = window.batches * window.out_height, ceil_div(self.group_out_channels, 4)
-        pair = 22 + tiles * (14 * steps + 2 * self.finish_cycles() + 4)
-        single = 40 + tiles * (10 * steps + self.finish_cycles() + 6)
-        row = window.out_width // 2 * pair + window.out_width % 2 * single
+        window = self.window
         calls = ceil_div(window.out_width, self.tile_pixels)
-        row += calls * 80
+        row = calls * 80 + self.product_cycles(window.out_width, ceil_div(self.group_out_channels, 4))
         if self.reading != Reading.IN_PLACE:
             piece = self.group_in_channels * self.input_type.itemsize
             copies = 1 if self.reading == Reading.STRIP else window.width
             scatters = piece <= 8 and self.groups == copies == 1
             vectors = ceil_div(self.scratch.size, 16 if scatters else min(piece, 16))
             row += calls * (40 + copies * (40 + 12 * window.height) + 6 * vectors)
-        return 80 + rows * self.groups * row
+        return 80 + window.batches * window.out_height * self.groups * row
 
 
 class HeliumConvS8Fast(HeliumConv, id=500):
@@ -91,16 +115,13 @@ def convolutions(conv: Conv) -> Iterator[Kernel]:
     kernel = finish and finish.first_suited(kernels, finish.saturates_from_int16)
     if not finish or not kernel or conv.filters.shape[1] > MAX_TILED_DEPTH:
         return
-    conv = finish.conv
-    filters = conv.weights.swapaxes(1, 2).reshape(conv.out_channels, -1)
+    steps = layout.to_steps(columns_first(finish.conv), kernel.lanes())
+    yield from kernel.each_for(finish.conv, (finish.bias[:, None], steps, finish.scales), finish.is_short)
 
-    def tiled(values: Array) -> Array:
-        by_group = padded(values.reshape(conv.groups, -1, *values.shape[1:]), 1, 4)
-        return layout.to_tiles(np.concatenate(by_group), 4)
 
-    packed = layout.joined(*map(tiled, (finish.bias[:, None], layout.to_steps(filters, kernel.lanes()), finish.scales)))
-    for reading, tile, scratch in _readings(conv):
-        yield kernel(**TiledConv.tiled_fields(conv, packed, scratch, tile), **finish.fields, reading=reading)
+def columns_first(conv: Conv) -> Array:
+    """The filters in the order of a patch."""
+    return conv.weights.swapaxes(1, 2).reshape(conv.out_channels, -1)
 
 
 def _readings(conv: Conv) -> Iterator[tuple[Reading, int, int]]:

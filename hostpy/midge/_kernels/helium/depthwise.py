@@ -129,7 +129,9 @@ def depthwise_layers(conv: Conv) -> Iterator[Kernel]:
     first = 16 * kernel.steps(window) + ((window.width - 1) * window.dilation_x + 1) * column + 4 * SLACK_WORDS
     further = window.stride_x * column
     for tile in layout.tile_lengths(window.out_width, first, further, multiple=1):
-        yield kernel(**TiledConv.tiled_fields(conv, packed, first + (tile - 1) * further, tile), **finish.fields)
+        yield kernel(
+            **TiledConv.tiled_fields(conv, packed, first + (tile - 1) * further, tile), is_short=finish.is_short
+        )
 
 
 def _oriented(conv: Conv) -> Conv:

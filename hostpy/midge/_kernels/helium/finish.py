@@ -59,10 +59,6 @@ class Finish:
         return Finish(narrow, _can_be_short(narrow)) if narrow else None
 
     @property
-    def fields(self) -> dict[str, Any]:
-        return {"is_short": int(self.is_short)}
-
-    @property
     def bias(self) -> Array:
         return self.conv.folded_bias.astype(np.int32)
 

@@ -1,7 +1,6 @@
-/* Convolution, a stretch of one row of outputs at a time. */
+#include "conv.h"
+
 #include "../../micro/helium/gather.h"
-#include "../../micro/helium/gemm.h"
-#include "../../records/helium_conv.h"
 #include "common.h"
 
 /* Where the patches are. One is [width][height][channels], so that in a strip of columns they overlap. */
@@ -19,7 +18,7 @@ static uint32_t strip_columns(const midge_window *window, uint32_t pixels)
     return (pixels - 1) * window->stride_x + window->width;
 }
 
-static bool fits(const midge_net *net, const midge_helium_conv *op, uint32_t in_bytes, uint32_t out_bytes)
+bool midge_helium_patches_fit(const midge_net *net, const midge_helium_conv *op, uint32_t in_bytes, uint32_t out_bytes)
 {
     const midge_tiled_conv *tiled = &op->base;
     const midge_window *w = &tiled->base.base.window;
@@ -106,8 +105,8 @@ static void prepare_gathering(gathering *g, const midge_net *net, const midge_he
     job->in_step = (op->reading == STRIP ? w->stride_x : w->width) * g->column_bytes;
 }
 
-static void run(const midge_net *net, const midge_helium_conv *op, midge_helium_gemm_function *gemm, uint32_t in_bytes,
-                uint32_t out_bytes)
+void midge_helium_convolve(const midge_net *net, const midge_helium_conv *op, midge_helium_gemm_function *gemm,
+                           uint32_t in_bytes, uint32_t out_bytes)
 {
     const midge_tiled_conv *tiled = &op->base;
     const midge_packed_conv *conv = &tiled->base;
@@ -161,11 +160,11 @@ static void run(const midge_net *net, const midge_helium_conv *op, midge_helium_
 #define CONV(name, ID, in_bytes, out_bytes)                                                                            \
     static bool configure_##name(const midge_net *net, const void *record)                                             \
     {                                                                                                                  \
-        return fits(net, record, in_bytes, out_bytes);                                                                 \
+        return midge_helium_patches_fit(net, record, in_bytes, out_bytes);                                             \
     }                                                                                                                  \
     static void execute_##name(const midge_net *net, const void *record)                                               \
     {                                                                                                                  \
-        run(net, record, midge_helium_gemm_##name, in_bytes, out_bytes);                                               \
+        midge_helium_convolve(net, record, midge_helium_gemm_##name, in_bytes, out_bytes);                             \
     }                                                                                                                  \
     const midge_kernel midge_helium_conv_##name##_kernel = {MIDGE_KERNEL_HELIUM_CONV_##ID, configure_##name,           \
                                                             execute_##name}
