@@ -15,6 +15,7 @@ from midge._lowering.order import check_order
 from midge._lowering.sequences import merge_concatenations
 from midge._lowering.unsigned import convert_unsigned
 from midge._operators.builder import Builder
+from midge._operators.quantize import notes_on_weights
 from midge._operators.registry import blaming, lower_node
 
 # The input that gives an operator's output its shape, and the axes that it gives.
@@ -54,7 +55,7 @@ def prepare(graph: Graph) -> Graph:
     for output, result in dict(zip(graph.outputs, results, strict=True)).items():
         if output is not result and output not in graph.inputs:
             inliner.settler.reshape(result, result.shape, output)
-    graph = _pruned(replace(graph, nodes=nodes, fixed_inputs=fixed))
+    graph = _pruned(replace(graph, nodes=nodes, fixed_inputs=fixed, notes=graph.notes + notes_on_weights(graph)))
     return _pruned(dilate_convolutions(merge_concatenations(graph)))
 
 

@@ -4,7 +4,7 @@ from math import prod
 
 import numpy as np
 
-from midge._base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array, Shape
+from midge._base.arrays import INT8, INT16, INT32, INT64, Array, Shape
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node
 from midge._kernels.conv import Conv, Rescale
@@ -78,8 +78,7 @@ def lower_quantized_conv(node: Node, builder: Builder) -> None:
     scales = weights.quant.scales if weights.quant else np.zeros(0)
     require(len(scales) in (1, channels), f"its weights have {len(scales)} scales for {channels} channels")
     per_tensor_dense = node.op == DENSE and len(scales) == 1
-    # TFLite multiplies these two scales in float32 for a per-tensor dense layer, and in float64 elsewhere.
-    products = np.multiply(scales, x.scale, dtype=FLOAT32 if per_tensor_dense else np.float64).astype(np.float64)
+    products = scales.astype(np.float64) * x.scale
     multipliers, shifts = channel_factors(np.broadcast_to(products / y.scale, channels))
     int32_bias = bias.dtype == INT32 if bias else node.options.get("quantized_bias_type") == "INT32"
     conv = Conv(

@@ -6,7 +6,7 @@ import numpy as np
 
 from midge._base.arrays import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, Array
 from midge._base.fixedpoint import quantize_multiplier
-from midge._graph import Node, Tensor, constant
+from midge._graph import Graph, Node, Tensor, constant
 from midge._kernels.integers import type_code
 from midge._kernels.quantize import Dequantize, Quantize
 from midge._kernels.requantize import Requantize
@@ -21,6 +21,7 @@ FLOAT_WEIGHTS_NOTE = (
     "the model stores int8 or float16 weights but computes in float32, so they take 4 bytes each on the device; "
     "`midge quantize` makes a smaller and faster integer model"
 )
+_WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 _INTEGERS = (INT8, UINT8, INT16, INT32)
 
 shape_rule("QUANTIZE", "DEQUANTIZE")(input_shape)
@@ -47,6 +48,17 @@ def float_weights(tensor: Tensor, builder: Builder) -> Tensor:
         return tensor
     builder.note(FLOAT_WEIGHTS_NOTE)
     return constant(tensor.name, real_values(tensor))
+
+
+def notes_on_weights(graph: Graph) -> list[str]:
+    """For a graph as read: folding leaves no trace of weights that were dequantised."""
+    widened = {
+        node.output
+        for node in graph.nodes
+        if node.op == "DEQUANTIZE" and node.outputs and all(map(is_constant, node.operands))
+    }
+    weights = {node.optional(1) for node in graph.nodes if node.op in _WEIGHTED}
+    return [FLOAT_WEIGHTS_NOTE] if widened & weights else []
 
 
 def emit_rescaling(
@@ -103,7 +115,6 @@ def lower_dequantize(node: Node, builder: Builder) -> None:
     x, y = node.input(), node.output
     supported(y.dtype == FLOAT32, "that output type")
     if is_constant(x):
-        builder.note(FLOAT_WEIGHTS_NOTE)
         builder.alias(y, Span.constant(real_values(x)))
     elif x.dtype == FLOAT16:
         lower_as("CAST", [x], y, builder)
