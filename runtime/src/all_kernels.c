@@ -94,6 +94,12 @@ extern const midge_kernel midge_sqrt_s16_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
+extern const midge_kernel midge_scalar_conv_s8_kernel;
+extern const midge_kernel midge_scalar_depthwise_s8_kernel;
+extern const midge_kernel midge_scalar_row_s8_kernel;
+extern const midge_kernel midge_scalar_row_s16_kernel;
+extern const midge_kernel midge_scalar_row_long_kernel;
+extern const midge_kernel midge_scalar_depthwise_s16_kernel;
 extern const midge_kernel midge_dsp_conv_s8_kernel;
 extern const midge_kernel midge_dsp_conv_sums_kernel;
 extern const midge_kernel midge_dsp_dense_s8_kernel;
@@ -221,6 +227,12 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,
+    &midge_scalar_conv_s8_kernel,
+    &midge_scalar_depthwise_s8_kernel,
+    &midge_scalar_row_s8_kernel,
+    &midge_scalar_row_s16_kernel,
+    &midge_scalar_row_long_kernel,
+    &midge_scalar_depthwise_s16_kernel,
     &midge_dsp_conv_s8_kernel,
     &midge_dsp_conv_sums_kernel,
     &midge_dsp_dense_s8_kernel,

@@ -1,0 +1,63 @@
+/* int16 convolution a pixel at a time, for any sum and any factor: stretches of 32-bit sums are added in 64 bits. */
+#include "../wide_sum.h"
+#include "row.h"
+
+#define STRETCH 256 /* of products below 2^23 */
+
+static bool configure(const midge_net *net, const void *record)
+{
+    const midge_scalar_exact_conv *op = record;
+    const uint32_t channels = op->base.base.out_channels;
+    return midge_scalar_rows_fit(net, record, 2) && midge_constant(net, op->bias, channels, 8) &&
+           midge_constant(net, op->multipliers, channels, 4) && midge_shifts_fit(net, op->shifts, channels);
+}
+
+static void finish(const midge_scalar_group *group, uint32_t index, int64_t products)
+{
+    const midge_scalar_exact_conv *op = &group->op->base;
+    const uint32_t channel = group->channel + index;
+    const uint32_t *bias = (const uint32_t *)midge_address(group->net, op->bias) + 2 * channel; /* aligned to 4 only */
+    const int64_t sum = (int64_t)((bias[0] | (uint64_t)bias[1] << 32) + (uint64_t)products);
+    const int32_t multiplier = ((const int32_t *)midge_address(group->net, op->multipliers))[channel];
+    const int32_t shift = ((const int8_t *)midge_address(group->net, op->shifts))[channel];
+    const int32_t value = midge_finish_wide_sum(&op->base.base, sum, multiplier, shift, op->wide);
+    midge_set_element(group->output, index, op->output_bytes, value);
+}
+
+static void compute(const midge_scalar_group *group)
+{
+    const uint32_t channels = group->op->base.base.group_out_channels;
+    const int16_t *patch = group->patch;
+    int64_t total = 0;
+    for (uint32_t k = 0; k < group->depth; k += STRETCH) {
+        total += (int32_t)midge_scalar_total(patch + k, group->depth - k < STRETCH ? group->depth - k : STRETCH, 2);
+    }
+    for (uint32_t first = 0; first < channels; first += 8) {
+        const uint32_t filters = channels - first > 4 ? 8 : 4;
+        int64_t sums[8];
+        for (uint32_t k = 0; k < group->depth; k += STRETCH) {
+            int32_t parts[8];
+            (filters == 8 ? midge_scalar_row_s16_by_8 : midge_scalar_row_s16_by_4)(
+                patch + k, group->depth - k < STRETCH ? group->depth - k : STRETCH,
+                group->weights + first * group->depth + k * filters, parts);
+            for (uint32_t i = 0; i < filters; i++) {
+                sums[i] = (k != 0 ? sums[i] : -total * group->op->weight_lift) + parts[i];
+            }
+        }
+        for (uint32_t i = 0; i < filters && first + i < channels; i++) {
+            finish(group, first + i, sums[i]);
+        }
+    }
+}
+
+static void compute_pixel(const midge_net *net, const void *record, const midge_patch *patch)
+{
+    midge_scalar_for_each_group(net, record, patch, 2, compute);
+}
+
+static void execute(const midge_net *net, const void *record)
+{
+    midge_for_each_patch(net, record, compute_pixel);
+}
+
+const midge_kernel midge_scalar_row_long_kernel = {MIDGE_KERNEL_SCALAR_ROW_LONG, configure, execute};

@@ -1,0 +1,19 @@
+/* The output for `sum` in `value`, as tile.h describes; or a branch. */
+.macro estimate sum, out_of_range, in_doubt
+    cmp     \sum, limit
+    bhs     \out_of_range
+    mov     value, \sum
+    muls    value, factor
+    adds    value, offset
+    tst     value, certain
+    beq     \in_doubt
+    lsrs    value, #24
+.endm
+
+/* Follows the branch to `out_of_range`, whose flags still hold. */
+.macro if_negative_store_low store
+    bpl     1f
+    ldr     value, [sp, #LOW]
+    b       \store
+1:
+.endm

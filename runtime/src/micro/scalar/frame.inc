@@ -1,0 +1,34 @@
+/* Saving and restoring every register that the AAPCS asks for: 36 bytes of stack. */
+.macro save_registers
+#if MIDGE_HAS_V7M
+    push    {r4-r11, lr}
+#else
+    push    {r4-r7, lr}
+    mov     r4, r8
+    mov     r5, r9
+    mov     r6, r10
+    mov     r7, r11
+    push    {r4-r7}
+#endif
+.endm
+
+.macro restore_and_return
+#if MIDGE_HAS_V7M
+    pop     {r4-r11, pc}
+#else
+    pop     {r4-r7}
+    mov     r8, r4
+    mov     r9, r5
+    mov     r10, r6
+    mov     r11, r7
+    pop     {r4-r7, pc}
+#endif
+.endm
+
+/* The sums live in the high registers, to which Armv6-M can add but do little else. */
+sum0    .req r8
+sum1    .req r9
+sum2    .req r10
+sum3    .req r11
+sum4    .req r12
+sum5    .req lr

@@ -1,0 +1,87 @@
+/* pairs.h for Armv7-M. MUL and a shifted ADD cost what one MLA does. Loads come in runs, which the core pipelines. */
+#include "../../assembly.inc"
+
+#if MIDGE_HAS_V7M
+#include "pairs.inc"
+
+.macro dot sum, x
+    muls    \x, weight
+    add     \sum, \sum, \x, asr #16
+.endm
+
+/* Three pixels, with their pairs in x0 to x2. */
+.macro dots a, b, c
+    dot     sum\a, x0
+    dot     sum\b, x1
+    dot     sum\c, x2
+.endm
+
+.macro load_three from
+    ldr     x0, [inputs, #\from]
+    ldr     x1, [inputs, #\from + 4]
+    ldr     x2, [inputs, #\from + 8]
+.endm
+
+/* The block's first words are loaded last, so that the load of the very first can advance the pointer. */
+.macro step
+    ldrsb   weight, [constants, #2]
+    ldrsb   spare, [constants, #1]
+    load_three ROW
+    add     weight, spare, weight, lsl #16
+    dots    0, 1, 2
+    load_three ROW + 12
+    dots    3, 4, 5
+    ldrsb   weight, [constants, #3]
+    ldrsb   spare, [constants], #4
+    load_three 12
+    add     weight, spare, weight, lsl #16
+    dots    3, 4, 5
+    ldr     x2, [inputs, #8]
+    ldr     x1, [inputs, #4]
+    ldr     x0, [inputs], #2 * ROW
+    dots    0, 1, 2
+.endm
+
+.macro add_outlier
+    ldrh    x0, [inputs]
+    ldrh    x1, [inputs, #4]
+    ldrh    x2, [inputs, #8]
+    mla     sum0, x0, weight, sum0
+    mla     sum1, x1, weight, sum1
+    mla     sum2, x2, weight, sum2
+    ldrh    x0, [inputs, #12]
+    ldrh    x1, [inputs, #16]
+    ldrh    x2, [inputs, #20]
+    mla     sum3, x0, weight, sum3
+    mla     sum4, x1, weight, sum4
+    mla     sum5, x2, weight, sum5
+.endm
+
+.macro store_pair low, high
+    add     \low, \low, \high, lsl #16
+    adds    \low, #LIFT
+    str     \low, [target], #ROW
+.endm
+
+.macro copy_pairs
+    tst     count, #2
+    beq     4f
+    ldrsb   second, [source, #1]
+    ldrsb   first, [source], #2
+    store_pair first, second
+    subs    count, #2
+    beq     5f
+4:  ldrsb   r6, [source, #3]
+    ldrsb   r5, [source, #2]
+    ldrsb   second, [source, #1]
+    ldrsb   first, [source], #4
+    store_pair first, second
+    store_pair r5, r6
+    subs    count, #4
+    bne     4b
+5:
+.endm
+
+tile_function midge_scalar_pairs, 2 * ROW, 4
+gather_function midge_scalar_gather_pairs
+#endif

@@ -1,0 +1,34 @@
+/* What both instruction sets share of taps.h. */
+#include "tile.inc"
+
+    .equ ROW, 24                /* one tap of each pixel */
+
+.macro after_steps
+    adds    constants, #3
+    lsrs    constants, #2
+    lsls    constants, #2
+.endm
+
+.macro sums_function name
+function \name
+    save_registers
+    push    {r1}
+    ldm     r0, {r0-r3}         /* constants, inputs, the taps and spare */
+    movs    x0, #ROW
+    muls    inputs_end, x0
+    adds    inputs_end, inputs
+    movs    x0, #0
+    .irp sum, sum0, sum1, sum2, sum3, sum4, sum5
+    mov     \sum, x0
+    .endr
+1:  step    ldrsh
+    cmp     inputs, inputs_end
+    bne     1b
+    pop     {r0}
+    .irp pixel, 0, 1, 2, 3, 4, 5
+    mov     r1, sum\pixel
+    str     r1, [r0, #4 * \pixel]
+    .endr
+    restore_and_return
+end_function \name
+.endm

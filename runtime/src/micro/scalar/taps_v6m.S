@@ -1,0 +1,29 @@
+/* taps.h for Armv6-M. */
+#include "../../assembly.inc"
+
+#if MIDGE_HAS_V6M && !MIDGE_HAS_V7M
+#include "taps.inc"
+
+.macro accumulate load, sum, x
+    \load   \x, [\x, spare]
+    muls    \x, weight
+    add     \sum, \x
+.endm
+
+.macro step load=ldrsb
+    ldrb    weight, [constants]
+    sxtb    weight, weight
+    adds    constants, #1
+    ldm     inputs!, {x0, x1, x2}
+    accumulate \load, sum0, x0
+    accumulate \load, sum1, x1
+    accumulate \load, sum2, x2
+    ldm     inputs!, {x0, x1, x2}
+    accumulate \load, sum3, x0
+    accumulate \load, sum4, x1
+    accumulate \load, sum5, x2
+.endm
+
+tile_function midge_scalar_taps_s8, ROW, 4
+sums_function midge_scalar_taps_s16
+#endif

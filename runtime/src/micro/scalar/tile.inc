@@ -1,0 +1,187 @@
+/* The loop over channels of tile.h, in instructions that every core has. Its user defines two macros:
+ *   step         adds one block of inputs to the six sums, and advances `inputs` and `constants`
+ *   after_steps  leaves `constants` at the channel's tail
+ * Both may change `weight` and x0 to x2. `spare` starts as the channel's number. */
+#include "frame.inc"
+
+constants   .req r0
+inputs      .req r1
+inputs_end  .req r2
+spare       .req r3
+weight      .req r4
+x0          .req r5
+x1          .req r6
+x2          .req r7
+
+/* While a channel is finished. */
+output      .req r1
+pixel_step  .req r2
+factor      .req r3
+limit       .req r4
+offset      .req r5
+certain     .req r6
+value       .req r7
+
+/* The frame starts with a copy of the midge_scalar_tile. */
+    .equ INPUTS, 4
+    .equ STEPS, 8
+    .equ OUTPUT, 12             /* becomes that of the last pixel */
+    .equ PIXEL_STEP, 16
+    .equ CHANNEL_STEP, 20
+    .equ PIXELS, 24
+    .equ CHANNELS, 28
+    .equ ESTIMATE_OFFSET, 32
+    .equ CERTAIN_BITS, 36
+    .equ LOW, 40
+    .equ CONV, 44
+    .equ INPUTS_END, 48
+    .equ FIRST_STEP, 52         /* where to enter the unrolled loop, so that it ends with the inputs */
+    .equ FIRST_FINISH, 56       /* where to enter the finishing, so that absent pixels are passed over */
+    .equ FRAME, 60
+    .equ CHANNEL, STEPS
+
+#if MIDGE_HAS_V7M
+#include "estimate_v7m.inc"
+#else
+#include "estimate_v6m.inc"
+#endif
+
+/* Pixels are finished from the last down, so sum5 has left lr before any call. */
+.macro finish pixel
+.Lfinish\pixel:
+    estimate sum\pixel, .Lunusual\pixel, .Lexact\pixel
+.Lstore\pixel:
+    strb    value, [output]
+    subs    output, pixel_step
+.endm
+
+.macro finish_otherwise pixel
+.Lunusual\pixel:
+    if_negative_store_low .Lstore\pixel
+.Lexact\pixel:
+    mov     value, sum\pixel
+    bl      .Lcall_exact
+    b       .Lstore\pixel
+.endm
+
+/* const uint8_t *name(const midge_scalar_tile *tile). `unroll` is a power of two. */
+.macro tile_function name, block_bytes, unroll
+function \name
+    save_registers
+    sub     sp, #FRAME
+    mov     r1, sp
+    .rept 2
+    ldm     r0!, {r2-r7}
+    stm     r1!, {r2-r7}
+    .endr
+    ldr     r3, [sp, #PIXEL_STEP]
+    subs    r4, r2, #1          /* pixels - 1 */
+    muls    r3, r4
+    ldr     r5, [sp, #OUTPUT]
+    adds    r5, r3
+    str     r5, [sp, #OUTPUT]
+    ldr     r3, .Lfinish_bytes
+    muls    r3, r4
+    ldr     r5, .Llast_finish
+    subs    r5, r3
+    str     r5, [sp, #FIRST_FINISH]
+    ldr     r4, [sp, #STEPS]
+    movs    r3, #\block_bytes
+    muls    r3, r4
+    ldr     r5, [sp, #INPUTS]
+    adds    r5, r3
+    str     r5, [sp, #INPUTS_END]
+    negs    r4, r4
+    movs    r3, #\unroll - 1
+    ands    r4, r3
+    ldr     r3, .Lstep_bytes
+    muls    r3, r4
+    ldr     r5, .Lfirst_step
+    adds    r5, r3
+    str     r5, [sp, #FIRST_STEP]
+    ldr     constants, [sp]
+    movs    spare, #0
+
+.Lchannel:
+    str     spare, [sp, #CHANNEL]
+    ldm     constants!, {x0}
+    ldr     inputs, [sp, #INPUTS]
+    ldr     inputs_end, [sp, #INPUTS_END]
+    ldr     x1, [sp, #FIRST_STEP]
+    .irp sum, sum0, sum1, sum2, sum3, sum4, sum5
+    mov     \sum, x0
+    .endr
+    add     pc, x1
+.Lsteps_origin:
+    nop
+
+    .balign 4
+.Lfinish_bytes: .word .Lfinish0 - .Lfinish1
+.Llast_finish:  .word .Lfinish0 - .Lfinish_origin - 2
+.Lstep_bytes:   .word .Lsecond_step - .Lsteps
+.Lfirst_step:   .word .Lsteps - .Lsteps_origin - 2
+
+.Lsteps:
+    step
+.Lsecond_step:
+    .rept \unroll - 1
+    step
+    .endr
+    cmp     inputs, inputs_end
+    bne     .Lsteps
+    after_steps
+
+    ldm     constants!, {factor, certain}   /* the tail: multiplier and range */
+    ldr     value, [sp, #ESTIMATE_OFFSET]
+    lsrs    factor, #7
+    lsrs    factor, certain
+    lsls    limit, certain, #12
+    lsrs    limit, #20
+    lsls    limit, certain
+    asrs    offset, certain, #20
+    lsls    offset, certain
+    muls    offset, factor
+    adds    offset, value
+    ldr     certain, [sp, #CERTAIN_BITS]
+    ldr     output, [sp, #OUTPUT]
+    ldr     pixel_step, [sp, #CHANNEL_STEP]
+    ldr     value, [sp, #FIRST_FINISH]
+    adds    pixel_step, output
+    str     pixel_step, [sp, #OUTPUT]
+    ldr     pixel_step, [sp, #PIXEL_STEP]
+    add     pc, value
+.Lfinish_origin:
+    nop
+    .irp pixel, 5, 4, 3, 2, 1, 0
+    finish  \pixel
+    .endr
+
+    ldr     spare, [sp, #CHANNEL]
+    ldr     x0, [sp, #CHANNELS]
+    adds    spare, #1
+    cmp     spare, x0
+    beq     .Ldone
+    b       .Lchannel
+
+    .irp pixel, 5, 4, 3, 2, 1, 0
+    finish_otherwise \pixel
+    .endr
+
+.Ldone:
+    add     sp, #FRAME
+    restore_and_return
+
+/* Turns the sum in `value` into its output, and keeps every other register but lr. */
+.Lcall_exact:
+    push    {r0-r4, lr}
+    mov     r4, r12
+    subs    r1, constants, #4
+    subs    r1, #4
+    movs    r0, value
+    ldr     r2, [sp, #24 + CONV]
+    bl      midge_scalar_exact
+    movs    value, r0
+    mov     r12, r4
+    pop     {r0-r4, pc}
+end_function \name
+.endm
