@@ -23,7 +23,7 @@ def dense(net, x, channels, output_type, **options):
 def depths(net, dtype, output_type, activation, pixels):
     """Every entry into the unrolled loops, and a second round of them, with each ragged end of the channels."""
     lanes, channels = 16 // np.dtype(dtype).itemsize, cycle((5, 7, 8, 1, 14, 3, 4, 17, 6))
-    for depth in (1, lanes - 1, lanes, *(steps * lanes + net.pick(1, 5, lanes) for steps in range(1, 12))):
+    for depth in (1, lanes - 1, lanes, *(steps * lanes + net.pick(1, 5, lanes) for steps in (*range(1, 17), 25))):
         options = {"activation": activation, "per_channel": net.pick(True, False)}
         dense(net, net.input((pixels, depth), dtype), next(channels), output_type, **options)
 

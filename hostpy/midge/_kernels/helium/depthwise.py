@@ -88,18 +88,19 @@ class HeliumDepthwiseS8Held(HeliumDepthwiseLayer, id=510):
     @classmethod
     def pack_constants(cls, finish: Finish) -> Array:
         channels = cls._channels(finish.conv.out_channels)
-        parts = cls.to_steps(finish.conv), finish.scales, finish.bias[:, None]
+        parts = finish.bias[:, None], cls.to_steps(finish.conv), finish.scales
         return layout.joined(*(layout.to_tiles(part[channels], 4) for part in parts))
 
     def configure(self) -> Conv:
-        shapes = (INT8, (1, 4, 16)), (np.int32, (2, 4)), (np.int32, (1, 4))
+        shapes = (np.int32, (1, 4)), (INT8, (1, 4, 16)), (np.int32, (2, 4))
         places = np.unique(self._channels(self.out_channels), return_index=True)[1]
         parts = layout.parted(self.packed, self.channel_tiles, *shapes)
-        steps, scales, bias = (layout.from_tiles(part)[places] for part in parts)
+        bias, steps, scales = (layout.from_tiles(part)[places] for part in parts)
         return self.finishing(self.from_steps(steps), bias[:, 0], scales)
 
     def row_cycles(self, calls: int) -> int:
-        return self.channel_tiles * (12 * calls + 18 * self.window.out_width)
+        per_call = 12 if self.tile_pixels > 1 else 4
+        return self.channel_tiles * (per_call * calls + 18 * self.window.out_width)
 
 
 class HeliumDepthwiseS8Fast(HeliumDepthwiseLayer, id=511):

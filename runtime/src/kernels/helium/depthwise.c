@@ -78,6 +78,7 @@ typedef struct {
     const uint8_t *input;           /* the first column that is inside, in row 0 */
     int32_t y;                      /* of the window's first row */
     uint32_t before, inside, after; /* words of padding, of input and of padding in a layer */
+    bool is_padded;                 /* the padding of the last stretch is still in place */
 } stretch;
 
 /* The next row under the window, or NULL for padding. Past the window the weights are zero, so the last row repeats. */
@@ -101,14 +102,14 @@ MIDGE_INLINE void fill_strip(uint32_t *strip, uint32_t layer_words, const midge_
             rows[2] = next_row(w, s, row_bytes, &y, &taps);
             rows[3] = next_row(w, s, row_bytes, &y, &taps);
         }
-        if (s->before != 0) {
+        if (s->before != 0 && !s->is_padded) {
             midge_helium_fill(strip, padding, 4 * s->before);
         }
         if (s->inside != 0) {
             (bytes == 1 ? midge_helium_interleave_s8 : midge_helium_interleave_s16)(strip + s->before, padding,
                                                                                     s->inside, rows);
         }
-        if (s->after != 0) {
+        if (s->after != 0 && !s->is_padded) {
             midge_helium_fill(strip + s->before + s->inside, padding, 4 * s->after);
         }
     }
@@ -141,7 +142,7 @@ MIDGE_INLINE void run(const midge_net *net, const midge_helium_depthwise_layer *
     list_words(words, 4 * job.steps, w, layers_of(w, bytes), 4 * layer_words, 4 * channels);
 
     for (uint32_t batch = 0; batch < w->batches; batch++, input += w->in_height * row_bytes) {
-        stretch s = {input, -w->pad_top, 0, 0, 0};
+        stretch s = {input, -w->pad_top, 0, 0, 0, false};
         for (uint32_t y = 0; y < w->out_height; y++, s.y += w->stride_y) {
             for (uint32_t x = 0; x < w->out_width; x += tile) {
                 if (y == 0 || tile < w->out_width) { /* otherwise it is as in the row above */
@@ -155,6 +156,7 @@ MIDGE_INLINE void run(const midge_net *net, const midge_helium_depthwise_layer *
                     s.after = (count - columns.end) * channels;
                 }
                 fill_strip(strip, layer_words, w, &s, row_bytes, padding, bytes);
+                s.is_padded = tile == w->out_width && s.inside % midge_helium_lanes(bytes) == 0; /* no slack was used */
                 multiply(&job);
                 job.output = (uint8_t *)job.output + job.pixels * job.channels * bytes;
             }

@@ -10,13 +10,13 @@
  *
  * _held keeps a tile's weights in registers while all the pixels pass. It finishes as _fast does.
  * Needs    channels >= 4; steps == 1; output channel c reads the word of channel c.
- * Packed   for each 4 channels, of which the last are the last four: int8 weights[4][16]; the scales; int32 bias[4]. */
+ * Packed   for each 4 channels, of which the last are the last four: int32 bias[4]; int8 weights[4][16]; the scales. */
 #ifndef MIDGE_HELIUM_DEPTHWISE_H
 #define MIDGE_HELIUM_DEPTHWISE_H
 
 #include "finish.h"
 
-#define MIDGE_HELIUM_HELD_TILE_WORDS (16 + MIDGE_HELIUM_SCALE_WORDS + 4)
+#define MIDGE_HELIUM_HELD_TILE_WORDS (4 + 16 + MIDGE_HELIUM_SCALE_WORDS)
 
 /* The assembly relies on the order of these words. */
 typedef struct {

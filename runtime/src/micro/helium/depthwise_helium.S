@@ -29,19 +29,21 @@ function midge_helium_depthwise_s8_held
     vadd.i32        addresses, addresses, r2
     movs            r0, #4
     mls             next_out, pixels, channels, r0
-    movs            r0, #16
-    mls             next_in, pixels, in_step, r0
+    movs            r2, #16
+    mls             next_in, pixels, in_step, r2
     sub             spare, channels, #4
-    subs            filters, #16
-1:  vldrb.u8        q0, [filters, #16]
+    cmp             pixels, #1
+    beq             .Lone_pixel
+
+.Ltile:
+    vldrb.u8        q0, [filters, #16]
     vldrb.u8        q1, [filters, #32]
     vldrb.u8        q2, [filters, #48]
     vldrb.u8        q3, [filters, #64]
     vldrw.u32       multipliers, [filters, #80]
     vldrw.u32       seconds, [filters, #96]
-    adds            filters, #112
     dls             lr, pixels
-2:  vldrw.u32       x, [addresses]
+1:  vldrw.u32       x, [addresses]
     ldm             filters, {r0, r2, r4, r6}
     vmladava.s8     r0, x, q0
     vldrw.u32       x, [addresses, #4]
@@ -57,20 +59,42 @@ function midge_helium_depthwise_s8_held
     saturate        x
     vstrb.32        x, [out]
     add             out, channels
-    le              lr, 2b
+    le              lr, 1b
+    adds            filters, #112
     add             out, next_out
     vadd.i32        addresses, addresses, next_in
     subs            spare, spare, #4
-    bge             1b
+    bge             .Ltile
+.Lragged_end:
     cmn             spare, #4
-    beq             3f
+    beq             2f
     add             out, spare                  /* step back, so that the last tile is whole */
     lsl             r0, spare, #2
     vadd.i32        addresses, addresses, r0
     mov             spare, #0
-    b               1b
-3:  vpop            {d8-d15}
+    b               .Ltile
+2:  vpop            {d8-d15}
     pop             {r4-r11, pc}
+
+.Lone_pixel:                                    /* nothing is worth holding */
+    lsr             lr, channels, #2
+    sub             spare, spare, lr, lsl #2
+    vsub.i32        addresses, addresses, r0
+    dls             lr, lr
+3:  ldm             filters!, {r0, r2, r4, r6}
+    .irp sum, r0, r2, r4, r6
+    vldrw.u32       x, [addresses, #4]!
+    vldrb.u8        q0, [filters], #16
+    vmladava.s8     \sum, x, q0
+    .endr
+    to_lanes        x, r0, r2, r4, r6
+    rescale_short   filters, zero, multipliers, seconds, x
+    saturate        x
+    vstrb.32        x, [out], #4
+    le              lr, 3b
+    movs            r0, #4
+    vadd.i32        addresses, addresses, r0
+    b               .Lragged_end
 end_function midge_helium_depthwise_s8_held
 
 words       .req r5

@@ -41,10 +41,9 @@ void midge_helium_depthwise_s8_held(const midge_helium_depthwise *job)
         for (uint32_t p = 0; p < job->pixels; p++) {
             for (uint32_t i = 0; i < 4; i++) {
                 const uint8_t *strip = (const uint8_t *)job->strip + p * job->in_step + 4 * (first + i);
-                const int32_t bias = tile[16 + MIDGE_HELIUM_SCALE_WORDS + i];
-                const int32_t sum = dot(bias, job, strip, (const int8_t *)(tile + 4 * i), 1);
+                const int32_t sum = dot(tile[i], job, strip, (const int8_t *)(tile + 4 + 4 * i), 1);
                 midge_set_element(job->output, p * job->channels + first + i, 1,
-                                  midge_helium_finish(sum, tile + 16 + i, job->zero, &job->range, true));
+                                  midge_helium_finish(sum, tile + 4 + 16 + i, job->zero, &job->range, true));
             }
         }
     }

@@ -75,16 +75,16 @@ out_step    .req r12
     .endif
 .endm
 
-.macro plan tile, bits, pixels, log
+.macro plan tile, bits, pixels, log, straight
     ldr             r0, [sp, #DEPTH]
-    plan_steps      \tile, \bits, \log, (16 + 20 * \pixels), r0, r2, rounds, r4
+    plan_steps      \tile, \bits, \log, \straight, (16 + 20 * \pixels), r0, r2, rounds, r4
     str             rounds, [sp, #ROUNDS]
     str             r4, [sp, #LAST]
     str             r2, [sp, #ENTRY]
 .endm
 
 /* All channels of one or two pixels, from `in_a` to `out`. Leaves `out` at the last tile of pixel a. */
-.macro all_channels tile, bits, out_bytes, fast, pixels, log
+.macro all_channels tile, bits, out_bytes, fast, pixels, log, straight
     add             r0, sp, #IN_STEP
     ldm             r0, {r0, r2, filters, r4, left} /* in_step, depth, packed, last, channels */
     add             in_b, in_a, r0
@@ -118,11 +118,7 @@ out_step    .req r12
     .endif
     ldm             filters!, {r0, r2, r4, r6}
     ldr             pc, [sp, #ENTRY]
-\tile\()_stream:
-    .rept 1 << \log
-    step            \bits, \pixels, x_a, x_b, 1
-    .endr
-    end_stream      \tile, rounds
+    stream          \log, \straight, rounds, step, \bits, \pixels, x_a, x_b, 1
 \tile\()_last:
     step            \bits, \pixels, last_a, last_b
 \tile\()_first:
@@ -150,7 +146,7 @@ out_step    .req r12
     .endif
 .endm
 
-.macro gemm name, bits, out_bytes, fast, log
+.macro gemm name, bits, out_bytes, fast, log, straight
 function \name
     push            {r4-r11, lr}
     vpush           {d8-d15}
@@ -163,9 +159,9 @@ function \name
     mov             out, r7
     cmp             r8, #1
     beq             .L\name\()_odd
-    plan            .L\name\()_pair, \bits, 2, \log
+    plan            .L\name\()_pair, \bits, 2, \log, \straight
 .L\name\()_pairs:
-    all_channels    .L\name\()_pair, \bits, \out_bytes, \fast, 2, \log
+    all_channels    .L\name\()_pair, \bits, \out_bytes, \fast, 2, \log, \straight
     add             r0, sp, #INPUT + 4
     ldm             r0, {out, r2, r4}           /* the job's output, pixels and in_step */
     add             out, out, out_step, lsl #1
@@ -176,8 +172,8 @@ function \name
     bgt             .L\name\()_pairs
     blt             .L\name\()_done
 .L\name\()_odd:
-    plan            .L\name\()_one, \bits, 1, 1
-    all_channels    .L\name\()_one, \bits, \out_bytes, \fast, 1, 1
+    plan            .L\name\()_one, \bits, 1, 1, 0
+    all_channels    .L\name\()_one, \bits, \out_bytes, \fast, 1, 1, 0
 .L\name\()_done:
     add             sp, #FRAME_BYTES
     vpop            {d8-d15}
@@ -185,8 +181,8 @@ function \name
 end_function \name
 .endm
 
-    gemm            midge_helium_gemm_s8_fast, bits=8, out_bytes=1, fast=1, log=3
-    gemm            midge_helium_gemm_s8, bits=8, out_bytes=1, fast=0, log=2
-    gemm            midge_helium_gemm_s8_s16, bits=8, out_bytes=2, fast=0, log=2
-    gemm            midge_helium_gemm_s16, bits=16, out_bytes=2, fast=0, log=2
+    gemm            midge_helium_gemm_s8_fast, bits=8, out_bytes=1, fast=1, log=3, straight=7
+    gemm            midge_helium_gemm_s8, bits=8, out_bytes=1, fast=0, log=2, straight=0
+    gemm            midge_helium_gemm_s8_s16, bits=8, out_bytes=2, fast=0, log=2, straight=0
+    gemm            midge_helium_gemm_s16, bits=16, out_bytes=2, fast=0, log=3, straight=0
 #endif

@@ -47,7 +47,12 @@ rewind      .req r12
     two_filters     \bits, \inputs, r12, lr
 .endm
 
-.macro gemv name, bits, out_bytes, fast, log
+.macro streamed_step bits
+    load_inputs     \bits, , x, [in, #16]!
+    step            \bits, x
+.endm
+
+.macro gemv name, bits, out_bytes, fast, log, straight
 function \name
     push            {r4-r11, lr}
     vpush           {d8-d11}
@@ -58,7 +63,7 @@ function \name
     vctp.\bits      r2
     vpst
     load_inputs     \bits, t, first, [in]
-    plan_steps      .L\name, \bits, \log, STEP_BYTES, r2, r0, rounds, r4
+    plan_steps      .L\name, \bits, \log, \straight, STEP_BYTES, r2, r0, rounds, r4
     push            {in, rounds}
     str             r0, [sp, #ENTRY]
     cbz             r4, .L\name\()_start
@@ -71,12 +76,7 @@ function \name
 .L\name\()_start:
     ldm             filters!, {r0, r2, r4, r6, r8, r10, r12, lr}
     ldr             pc, [sp, #ENTRY]
-.L\name\()_stream:
-    .rept 1 << \log
-    load_inputs     \bits, , x, [in, #16]!
-    step            \bits, x
-    .endr
-    end_stream      .L\name, rounds
+    stream          \log, \straight, rounds, streamed_step, \bits
 .L\name\()_last:
     step            \bits, last
 .L\name\()_first:
@@ -114,8 +114,8 @@ function \name
 end_function \name
 .endm
 
-    gemv            midge_helium_gemv_s8_fast, bits=8, out_bytes=1, fast=1, log=3
-    gemv            midge_helium_gemv_s8, bits=8, out_bytes=1, fast=0, log=1
-    gemv            midge_helium_gemv_s8_s16, bits=8, out_bytes=2, fast=0, log=1
-    gemv            midge_helium_gemv_s16, bits=16, out_bytes=2, fast=0, log=2
+    gemv            midge_helium_gemv_s8_fast, bits=8, out_bytes=1, fast=1, log=2, straight=6
+    gemv            midge_helium_gemv_s8, bits=8, out_bytes=1, fast=0, log=1, straight=0
+    gemv            midge_helium_gemv_s8_s16, bits=8, out_bytes=2, fast=0, log=1, straight=0
+    gemv            midge_helium_gemv_s16, bits=16, out_bytes=2, fast=0, log=2, straight=0
 #endif

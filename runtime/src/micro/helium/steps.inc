@@ -1,8 +1,8 @@
 /* Macros for dot products, taken a step at a time: one vector of 16 int8 or 8 int16 inputs.
  *
  * The first and the last step of a pixel stay in registers while every tile of filters passes. The steps between are
- * streamed by an unrolled loop, entered part of the way through. So a tile is a jump to its entry, then
- *     stream: `unroll` steps, `rounds` times;   last: one step;   first: one step. */
+ * streamed. A tile jumps to its entry, which is as far from the end of this as it has steps:
+ *     a loop of 2^log streamed steps;   `straight` more of them;   the last step;   the first step. */
 
 /* `bits` is the width of an input. `condition` is t in a VPT block. */
 .macro load_inputs bits, condition, operands:vararg
@@ -22,32 +22,40 @@
     .endif
 .endm
 
-/* From `depth` elements, which it overwrites, finds where to enter the tile whose labels start with `tile`, the rounds
- * of its loop, and the offset of the last step in bytes, which is 0 if there is only one step. `unroll` is 2^log. */
-.macro plan_steps tile, bits, log, step_bytes, depth, entry, rounds, last
+    .equ LOOP_END_BYTES, 8
+
+/* From `depth` elements, finds where to enter the tile whose labels start with `tile`, how often to repeat its loop,
+ * and the offset of the last step in bytes, which is 0 if there is only one step. Overwrites `depth` and lr. */
+.macro plan_steps tile, bits, log, straight, step_bytes, depth, entry, rounds, last
     subs            \last, \depth, #128 / \bits
-    bgt             7f
+    bgt             6f
     movs            \last, #0
     adr.w           \entry, \tile\()_first
     b               8f
-7:  adr.w           \entry, \tile\()_last
+6:  adr.w           \entry, \tile\()_last
     .if \bits == 16
     lsls            \last, \last, #1
     .endif
-    subs            \depth, \last, #17
-    blt             8f
-    lsrs            \depth, \depth, #4          /* the streamed steps, less 1 */
-    lsr             \rounds, \depth, #\log      /* the rounds after the first */
-    and             \depth, \depth, #(1 << \log) - 1
-    sub             \entry, \entry, #\step_bytes + LOOP_END_BYTES
-    mov             lr, #\step_bytes
+    subs            \depth, \last, #1
+    lsrs            \depth, \depth, #4          /* the streamed steps */
+    subs            \rounds, \depth, #\straight + 1
+    blt             7f
+    and             \depth, \rounds, #(1 << \log) - 1
+    adds            \depth, #\straight + 1
+    lsr             \rounds, \rounds, #\log
+    subs            \entry, #LOOP_END_BYTES
+7:  mov             lr, #\step_bytes
     mls             \entry, \depth, lr, \entry
 8:  orr             \entry, \entry, #1
 .endm
 
-    .equ LOOP_END_BYTES, 8
-
-.macro end_stream tile, rounds
+.macro stream log, straight, rounds, streamed_step, arguments:vararg
+5:  .rept 1 << \log
+    \streamed_step  \arguments
+    .endr
     subs.w          \rounds, \rounds, #1
-    bge.w           \tile\()_stream
+    bge.w           5b
+    .rept \straight
+    \streamed_step  \arguments
+    .endr
 .endm
