@@ -15,6 +15,9 @@
  * that clock's rate; the host warns of anything but BOARD_CLOCK_HZ. */
 uint32_t board_init(void);
 
+/* What board_init returns if an RC oscillator of the same nominal rate stands in for the crystal. */
+#define BOARD_INEXACT_CLOCK_HZ (BOARD_CLOCK_HZ - 1)
+
 /* The next byte from the host, or -1 if there is none. May sleep until one arrives. Must recover from an
  * overrun: the host repeats its request while a long layer runs. */
 int board_read(void);

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from midge._api.boards import boards
     from midge._api.build import build
     from midge._api.compile import Model, compile
+    from midge._api.doctor import doctor
     from midge._api.export import export
+    from midge._api.flash import flash
     from midge._api.inspect import inspect
     from midge._api.profile import profile
     from midge._api.quantize import Quantization, quantize
@@ -31,7 +33,9 @@ __all__ = [
     "boards",
     "build",
     "compile",
+    "doctor",
     "export",
+    "flash",
     "inspect",
     "profile",
     "quantize",

@@ -26,6 +26,7 @@ STAGES = [
     "_boards",
     "_build",
     "_device",
+    "_flashing",
     "_verify",
     "_report",
     "_api",

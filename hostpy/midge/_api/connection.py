@@ -53,12 +53,8 @@ class Connection:
     @cached_property
     def device(self) -> Device:
         device = self._attached or self._start_emulator()
-        clock, nominal = device.identity.clock_hz, device.identity.nominal_clock_hz
-        if nominal and clock != nominal and not self.emulated:
-            _log.warning(
-                f"the board's fast clock did not start, so it runs at {clock / 1e6:g} MHz and not "
-                f"{nominal / 1e6:g} MHz; results are not affected"
-            )
+        if not self.emulated:
+            warn_of_fallback(device)
         device.load(self.compiled)
         return device
 
@@ -90,6 +86,17 @@ def connect(model: ModelLike, options: BoardOptions, measuring: bool = False) ->
     """With `measuring`, an emulator counts instructions."""
     with ExitStack() as stack:
         yield Connection(model, options, measuring, stack)
+
+
+def warn_of_fallback(device: Device) -> None:
+    clock, nominal = device.identity.clock_hz, device.identity.nominal_clock_hz
+    if clock == nominal - 1:  # BOARD_INEXACT_CLOCK_HZ
+        _log.warning("the board's crystal did not start, so its clock is inexact; results are not affected")
+    elif nominal and clock != nominal:
+        _log.warning(
+            f"the board's fast clock did not start, so it runs at {clock / 1e6:g} MHz and not "
+            f"{nominal / 1e6:g} MHz; results are not affected"
+        )
 
 
 def _compiled_for_device(model: ModelLike, device: Device, options: CompileOptions) -> Compiled:

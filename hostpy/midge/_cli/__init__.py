@@ -20,7 +20,9 @@ _COMMANDS = (
     "report",
     "export",
     "build",
+    "flash",
     "boards",
+    "doctor",
 )
 _INTERRUPTED = 130
 

@@ -29,4 +29,5 @@ def command(as_json: bool) -> None:
             ]
             for board in boards
         ],
+        longest=100,
     )

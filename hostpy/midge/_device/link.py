@@ -17,6 +17,7 @@ PATIENCE_SECONDS = 5.0
 _FIRST_WAIT_SECONDS = 0.2
 _LONGEST_WAIT_SECONDS = 1.0
 _MAX_UNDELIMITED_BYTES = 1 << 17
+PORT_PERMISSION_ADVICE = "join the group that owns it (`sudo usermod -aG dialout $USER`), then log in again"
 _SAMPLE_BYTES = 24
 
 
@@ -43,7 +44,7 @@ def open_port(url: str, baud: int) -> serial.SerialBase:
         if error.errno in (errno.EACCES, errno.EPERM):
             raise DeviceError(
                 f"no permission to open port {url}",
-                "join the group that owns it (`sudo usermod -aG dialout $USER`), then log in again",
+                PORT_PERMISSION_ADVICE,
             ) from None
         raise DeviceError(
             f"cannot open port {url}: {error.strerror or error}",

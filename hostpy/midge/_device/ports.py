@@ -7,9 +7,12 @@ from midge._base.text import printable
 from midge._boards.board import Board
 
 
-def find_port(board: Board) -> str:
+def find_port(board: Board, serial_number: str | None = None) -> str:
+    """Among several boards, `serial_number` picks the one with that debug probe."""
     present = sorted(list_ports.comports(), key=lambda port: port.device)
     fitting = [port for port in present if (port.vid, port.pid) in board.usb_ids]
+    wanted = (serial_number or "").lstrip("0")
+    fitting = [port for port in fitting if wanted and (port.serial_number or "").lstrip("0") == wanted] or fitting
     if len(fitting) == 1:
         return str(fitting[0].device)
     listing = "".join(f"\n  {port.device}: {printable(port.description)}" for port in fitting or present)

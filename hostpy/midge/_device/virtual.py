@@ -22,7 +22,7 @@ class VirtualPort(serial.SerialBase):  # type: ignore[misc]
         self._changed = threading.Condition()
         self._address = 0
         self._core = Core(board, flash)
-        self._core.engine.mmio_map(_PERIPHERALS, 0x1000, self._read_register, None, self._write_register, None)
+        self._map_peripherals(self._core.engine)
         if count_instructions:
             self._core.count_instructions()
         super().__init__(board.name, _NOMINAL_BAUD, timeout=POLL_SECONDS)
@@ -61,6 +61,9 @@ class VirtualPort(serial.SerialBase):  # type: ignore[misc]
             self._to_board += data
             self._changed.notify_all()
         return len(data)
+
+    def _map_peripherals(self, engine: unicorn.Uc) -> None:
+        engine.mmio_map(_PERIPHERALS, 0x1000, self._read_register, None, self._write_register, None)
 
     def _read_register(self, engine: unicorn.Uc, offset: int, _size: int, _data: None) -> int:
         if offset == _INSTRUCTIONS:

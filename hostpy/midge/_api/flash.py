@@ -1,0 +1,95 @@
+"""Putting a model on a real board."""
+
+import logging
+import time
+from pathlib import Path
+from typing import Any, Unpack
+
+from midge._api.build import firmware_sizes
+from midge._api.compile import CompileOptions, Model, ModelLike
+from midge._api.connection import matching_model, warn_of_fallback
+from midge._api.fitting import compiled_for
+from midge._base.errors import DeviceError, InputError
+from midge._base.files import PathLike
+from midge._boards.board import Board
+from midge._boards.catalog import find_board
+from midge._build import cache
+from midge._build.elf import Elf
+from midge._build.firmware import build_firmware
+from midge._device.device import Device
+from midge._device.link import open_port
+from midge._device.ports import find_port
+from midge._flashing import drive as drives
+from midge._flashing import probe as probes
+from midge._image.compiled import Compiled
+
+_log = logging.getLogger("midge")
+_SECONDS_AFTER_PROBE, _SECONDS_AFTER_DRIVE = 10, 60  # a drive programs after the copy, and its port may vanish
+_RETRY_SECONDS = 0.5
+
+
+def flash(
+    model: ModelLike | None,
+    *,
+    board: PathLike,
+    probe: str | None = None,
+    drive: PathLike | None = None,
+    port: str | None = None,
+    compiler: str | None = None,
+    timeout: float | None = None,
+    **options: Unpack[CompileOptions],
+) -> dict[str, Any]:
+    """Build, program, and confirm over serial that the board runs this very firmware. Returns what `build` does.
+
+    Uses a debug probe, or the board's USB drive if `drive` names it or no probe can be used.
+    """
+    target = find_board(board)
+    if target.kind != "hardware":
+        raise InputError(f"{target.name} is emulated, and needs no flashing", f"midge verify --board {target.name}")
+    if probe and drive:
+        raise InputError("--probe and --drive are two ways to flash", "one of them")
+    compiled = None if model is None else compiled_for(model, target, **options)
+    firmware = build_firmware(target, compiled, compiler)
+    sizes = firmware_sizes(firmware, target, compiled)
+
+    used_drive, serial_number = None if drive is None else Path(drive), None
+    if used_drive is None:
+        try:
+            chosen = probes.choose_probe(target, probe)
+            probes.program(chosen, target, firmware)
+            serial_number = chosen.unique_id
+        except probes.NoProbeError as error:
+            if probe or not (mounted := drives.mounted_drives(target)):
+                raise
+            used_drive = drives.only_drive(mounted, target)
+            _log.info(f"{error.cause}; copying to {used_drive} instead")
+    old_report = used_drive and drives.failure_report(used_drive)
+    if used_drive:
+        drives.copy_firmware(used_drive, target, firmware)
+
+    deadline = time.monotonic() + (timeout or (_SECONDS_AFTER_DRIVE if used_drive else _SECONDS_AFTER_PROBE))
+    while True:
+        try:
+            url = port or find_port(target, serial_number)
+            _confirm(url, target, firmware, compiled)
+            return sizes | {"port": url, "model_hash": compiled and compiled.source.digest.hex()}
+        except DeviceError as error:
+            late, report = time.monotonic() > deadline, used_drive and drives.failure_report(used_drive)
+            if report and (late or report != old_report):
+                raise DeviceError(
+                    f"the board refused the firmware: {report}", "check --board, and flash again"
+                ) from None
+            if late:
+                raise DeviceError(
+                    f"the firmware was written, but is not confirmed: {error.cause}", error.advice
+                ) from None
+        time.sleep(_RETRY_SECONDS)
+
+
+def _confirm(url: str, board: Board, firmware: Elf, compiled: Compiled | None) -> None:
+    with Device(open_port(url, board.baud)) as device:
+        if device.identity.build != cache.build_id(firmware.path.stem):
+            raise DeviceError(f"the board on {url} runs other firmware", "reset the board, or name its --port")
+        if compiled is not None:
+            matching_model(Model(compiled), device, {})
+        warn_of_fallback(device)
