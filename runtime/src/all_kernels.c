@@ -108,6 +108,16 @@ extern const midge_kernel midge_dsp_lean_conv_kernel;
 extern const midge_kernel midge_dsp_deep_conv_kernel;
 extern const midge_kernel midge_dsp_depthwise_s8_kernel;
 extern const midge_kernel midge_dsp_depthwise_sums_kernel;
+extern const midge_kernel midge_dsp_add_s8_kernel;
+extern const midge_kernel midge_dsp_add_s16_kernel;
+extern const midge_kernel midge_dsp_multiply_s8_kernel;
+extern const midge_kernel midge_dsp_multiply_s16_kernel;
+extern const midge_kernel midge_dsp_average_pool_s8_kernel;
+extern const midge_kernel midge_dsp_average_pool_s16_kernel;
+extern const midge_kernel midge_dsp_max_pool_s8_kernel;
+extern const midge_kernel midge_dsp_max_pool_s16_kernel;
+extern const midge_kernel midge_dsp_mean_s8_kernel;
+extern const midge_kernel midge_dsp_mean_s16_kernel;
 extern const midge_kernel midge_helium_conv_s8_fast_kernel;
 extern const midge_kernel midge_helium_conv_s8_kernel;
 extern const midge_kernel midge_helium_conv_s8_s16_kernel;
@@ -241,6 +251,16 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_dsp_deep_conv_kernel,
     &midge_dsp_depthwise_s8_kernel,
     &midge_dsp_depthwise_sums_kernel,
+    &midge_dsp_add_s8_kernel,
+    &midge_dsp_add_s16_kernel,
+    &midge_dsp_multiply_s8_kernel,
+    &midge_dsp_multiply_s16_kernel,
+    &midge_dsp_average_pool_s8_kernel,
+    &midge_dsp_average_pool_s16_kernel,
+    &midge_dsp_max_pool_s8_kernel,
+    &midge_dsp_max_pool_s16_kernel,
+    &midge_dsp_mean_s8_kernel,
+    &midge_dsp_mean_s16_kernel,
     &midge_helium_conv_s8_fast_kernel,
     &midge_helium_conv_s8_kernel,
     &midge_helium_conv_s8_s16_kernel,

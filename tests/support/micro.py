@@ -79,6 +79,19 @@ def _flat_add(net, dtype):
     net.add(net.input(shape, dtype), net.input(shape, dtype), activation=net.pick(*layers.ACTIVATIONS))
 
 
+def _multiply(net, dtype):
+    shape = (1, net.pick(1, 3), net.pick(*layers.CHANNELS, 70))
+    a, b = (net.input(own, dtype) for own in (shape, net.pick(shape, shape, shape[-1:], (1,)))[:: net.pick(1, -1)])
+    quant = net.quant(dtype, a.scale * b.scale * np.iinfo(dtype).max * net.pick(1, 0.3, 0.05))
+    net.node("MUL", [a, b], quant=quant, fused_activation_function=net.pick(*layers.ACTIVATIONS))
+
+
+def _mean(net, dtype):
+    x = layers.picture(net, dtype, net.pick(*layers.CHANNELS, 35, 64))
+    axes = net.constant(net.pick([1, 2], [1, 2], [2], [3]))
+    net.node("MEAN", [x, axes], quant=net.quant(dtype, x.scale * 0.4), keep_dims=True)
+
+
 def _global_pool(net, dtype):
     x = layers.picture(net, dtype)
     net.pool(x, net.pick("AVERAGE_POOL_2D", "MAX_POOL_2D"), x.shape[1:3], x.shape[1:3])
@@ -98,6 +111,8 @@ KINDS = {layer.__name__: _on_a_picture(layer) for layer in layers.LAYERS} | {
     "widening_dense": _widening_dense,
     "deep_conv": _deep_conv,
     "flat_add": _flat_add,
+    "multiply": _multiply,
+    "mean": _mean,
     "global_pool": _global_pool,
 }
 

@@ -1,5 +1,5 @@
+#include "inside.h"
 #include "patches.h"
-#include "short_rescale.h"
 
 static const void *multiply(const midge_dsp_conv *op, const midge_dsp_product *product)
 {
@@ -30,7 +30,7 @@ static bool configure(const midge_net *net, const void *record)
 static void execute(const midge_net *net, const void *record)
 {
     midge_dsp_for_each_tile(net, record, &tiling);
-    midge_dsp_narrow_range(net, record);
+    midge_dsp_narrow_output(net, record);
 }
 
 const midge_kernel midge_dsp_conv_s8_kernel = {MIDGE_KERNEL_DSP_CONV_S8, configure, execute};

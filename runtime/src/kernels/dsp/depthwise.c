@@ -3,7 +3,6 @@
 #include "../../records/dsp_depthwise.h"
 #include "finishing.h"
 #include "inside.h"
-#include "short_rescale.h"
 
 #define MAX_TAPS 65u /* the table is on the stack */
 
@@ -110,7 +109,7 @@ static void execute_s8(const midge_net *net, const void *record)
     m.taps.packed = midge_address(net, op->packed);
     m.taps.parameter = 2 * op->base.output_zero + 1;
     run(net, op, &m);
-    midge_dsp_narrow_range(net, &op->base);
+    midge_dsp_narrow_output(net, &op->base);
 }
 
 static bool spreads(const midge_packed_conv *conv)

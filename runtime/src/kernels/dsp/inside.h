@@ -1,7 +1,8 @@
-/* Telling the output pixels that see padding from those that do not. */
+/* What the convolutions share: telling the pixels that see padding from those that do not, and the final clamp. */
 #ifndef MIDGE_DSP_INSIDE_H
 #define MIDGE_DSP_INSIDE_H
 
+#include "../../micro/dsp/words.h"
 #include "../conv.h"
 
 /* No padding is seen where top <= y < bottom and left <= x < right. */
@@ -27,6 +28,14 @@ MIDGE_INLINE bool midge_dsp_is_all_inside(const midge_window *window, const midg
 MIDGE_INLINE uint32_t midge_dsp_padding(const midge_packed_conv *conv, uint32_t in_bytes)
 {
     return in_bytes == 1 ? (uint8_t)conv->input_zero * 0x01010101u : (uint16_t)conv->input_zero * 0x00010001u;
+}
+
+MIDGE_INLINE void midge_dsp_narrow_output(const midge_net *net, const midge_packed_conv *conv)
+{
+    const midge_window *window = &conv->base.window;
+    midge_dsp_narrow(midge_address(net, conv->base.output),
+                     conv->out_channels * window->batches * window->out_height * window->out_width, 1, conv->low,
+                     conv->high);
 }
 
 #endif

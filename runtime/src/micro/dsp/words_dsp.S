@@ -56,33 +56,38 @@ high   .req r3
 lanes  .req r12
 spare  .req lr
 
-.macro clamp_lanes
-    ssub8   spare, lanes, low
+.macro clamp_lanes bits
+    ssub\bits spare, lanes, low
     sel     lanes, lanes, low
-    ssub8   spare, high, lanes
+    ssub\bits spare, high, lanes
     sel     lanes, lanes, high
 .endm
 
-function midge_dsp_clamp_s8
+.macro clamp name, size, bits, ones
+function \name
     push    {lr}
-    mov     spare, #0x01010101
-    uxtb    low, low
-    uxtb    high, high
+    mov     spare, #\ones
+    uxt\size low, low
+    uxt\size high, high
     mul     low, low, spare
     mul     high, high, spare
     b       2f
 1:  ldr     lanes, [values]
-    clamp_lanes
+    clamp_lanes \bits
     str     lanes, [values], #4
-2:  subs    count, #4
+2:  subs    count, #32 / \bits
     bhs     1b
-    adds    count, #4
+    adds    count, #32 / \bits
     b       4f
-3:  ldrb    lanes, [values]
-    clamp_lanes
-    strb    lanes, [values], #1
+3:  ldr\size lanes, [values]
+    clamp_lanes \bits
+    str\size lanes, [values], #\bits / 8
 4:  subs    count, #1
     bhs     3b
     pop     {pc}
-end_function midge_dsp_clamp_s8
+end_function \name
+.endm
+
+clamp midge_dsp_clamp_s8, b, 8, 0x01010101
+clamp midge_dsp_clamp_s16, h, 16, 0x00010001
 #endif

@@ -24,4 +24,11 @@ void midge_dsp_clamp_s8(int8_t *values, uint32_t count, int32_t low, int32_t hig
         values[i] = (int8_t)midge_clamp(values[i], low, high);
     }
 }
+
+void midge_dsp_clamp_s16(int16_t *values, uint32_t count, int32_t low, int32_t high)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = (int16_t)midge_clamp(values[i], low, high);
+    }
+}
 #endif
