@@ -94,6 +94,11 @@ extern const midge_kernel midge_sqrt_s16_kernel;
 extern const midge_kernel midge_strided_copy_kernel;
 extern const midge_kernel midge_padded_copy_kernel;
 extern const midge_kernel midge_gather_kernel;
+extern const midge_kernel midge_matmul_kernel;
+extern const midge_kernel midge_lstm_cell_s16_kernel;
+extern const midge_kernel midge_lstm_cell_f32_kernel;
+extern const midge_kernel midge_svdf_integer_kernel;
+extern const midge_kernel midge_svdf_f32_kernel;
 extern const midge_kernel midge_scalar_conv_s8_kernel;
 extern const midge_kernel midge_scalar_depthwise_s8_kernel;
 extern const midge_kernel midge_scalar_row_s8_kernel;
@@ -237,6 +242,11 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_strided_copy_kernel,
     &midge_padded_copy_kernel,
     &midge_gather_kernel,
+    &midge_matmul_kernel,
+    &midge_lstm_cell_s16_kernel,
+    &midge_lstm_cell_f32_kernel,
+    &midge_svdf_integer_kernel,
+    &midge_svdf_f32_kernel,
     &midge_scalar_conv_s8_kernel,
     &midge_scalar_depthwise_s8_kernel,
     &midge_scalar_row_s8_kernel,

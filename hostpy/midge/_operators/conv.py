@@ -30,7 +30,7 @@ def geometry(node: Node) -> tuple[Window, int, int]:
         rows = x.size // weights.shape[1]
         columns = x.shape[2] if len(x.shape) == 4 and rows == prod(x.shape[:3]) else 1
         return Window.pointwise(rows // columns, columns), 1, weights.shape[0]
-    window = window_of(node, *weights.shape[1:3])
+    window = node.options.get("window") or window_of(node, *weights.shape[1:3])  # another lowering may give it
     if node.op == DEPTHWISE:
         require(weights.shape[0] == 1 and weights.shape[3] % x.shape[3] == 0, misfit)
         return window, x.shape[3], weights.shape[3]

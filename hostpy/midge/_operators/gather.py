@@ -5,11 +5,12 @@ from math import prod
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Shape
-from midge._graph import Node, Tensor, constant
+from midge._graph import Node, Tensor
 from midge._kernels.gather import Gather
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require, same_type, supported
+from midge._operators.checks import require, same_type, supported
 from midge._operators.moving import ANY_TYPE, axis_within, define, view_of
+from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span
 
@@ -41,19 +42,11 @@ def gather_shape(node: Node) -> Shape:
     return (*shape[: indexed.start], *picks, *shape[indexed.stop :])
 
 
-def _as_float(table: Tensor, builder: Builder) -> Tensor:
-    if table.quant is None:
-        raise ValueError(f"{table.name!r} has no scale")
-    builder.note("an int8 table of embeddings is stored and read as float32; `midge quantize` makes the model smaller")
-    scales = table.quant.scales.reshape(-1, *[1] * (len(table.shape) - table.quant.axis - 1))
-    return constant(table.name, constant_of(table, "a quantised table") * scales)
-
-
 @lowering("GATHER", "GATHER_ND", "EMBEDDING_LOOKUP", types=ANY_TYPE)
 def lower_gather(node: Node, builder: Builder) -> None:
     table, indices = _operands(node)
     if node.op == "EMBEDDING_LOOKUP" and (table.dtype, node.output.dtype) == (INT8, FLOAT32):
-        table = _as_float(table, builder)
+        table = float_weights(table, builder)
     same_type(table, node.output)
     supported(indices.dtype in (INT16, INT32, INT64), f"{indices.dtype} indices")
     batch_axes, indexed, picks = _axes(node)

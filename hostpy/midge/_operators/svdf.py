@@ -1,0 +1,92 @@
+"""SVDF: a dense layer, and then a filter over the last results of each of its channels."""
+
+from typing import Any
+
+import numpy as np
+
+from midge._base.arrays import FLOAT32, INT8, INT16, INT32, Shape
+from midge._base.fixedpoint import quantize_multiplier
+from midge._graph import Node, Tensor, constant
+from midge._kernels.conv import Conv, Rescale
+from midge._kernels.svdf import SvdfF32, SvdfInteger
+from midge._kernels.window import Window
+from midge._operators.activation import real_range
+from midge._operators.builder import Builder
+from midge._operators.checks import constant_of, quantized, require, same_type, supported
+from midge._operators.conv import channel_factors
+from midge._operators.elementwise import lower_as
+from midge._operators.quantize import float_weights
+from midge._operators.registry import lowering, shape_rule
+
+
+@shape_rule("SVDF")
+def svdf_shape(node: Node) -> Shape:
+    (batches, depth), (filters, length), rank = node.input(0).shape, node.input(2).shape, node.options["rank"]
+    require(min(batches, depth, filters, length, rank) > 0 and filters % rank == 0, "its sizes do not fit its rank")
+    require(node.input(1).shape == (filters, depth), "its weights do not fit its input")
+    bias, history = node.optional(3), node.input(4)
+    require(bias is None or bias.size == filters // rank, "its bias does not fit its weights")
+    require(history.is_state and history.size == batches * filters * length, "its state does not fit its weights")
+    return batches, filters // rank
+
+
+def _fields(node: Node, builder: Builder, newest: Tensor, weights: Tensor, bias: Tensor) -> dict[str, Any]:
+    spans = {"output": node.output, "history": node.input(4), "newest": newest, "weights": weights, "bias": bias}
+    batches, units = node.output.shape
+    sizes = {"batches": batches, "units": units, "rank": node.options["rank"], "length": weights.shape[1]}
+    return {name: builder.span(tensor) for name, tensor in spans.items()} | sizes
+
+
+@lowering("SVDF", types=(FLOAT32,))
+def lower_float_svdf(node: Node, builder: Builder) -> None:
+    x, features, y = node.input(0), node.input(1), node.output
+    same_type(x, node.input(4), y)
+    newest = builder.temporary((x.shape[0], features.shape[0]), FLOAT32)
+    lower_as("FULLY_CONNECTED", [x, features], newest, builder)
+    bias = float_weights(node.optional(3) or constant("bias", np.zeros(y.shape[1], FLOAT32)), builder)
+    low, high = real_range(node)
+    fields = _fields(node, builder, newest, float_weights(node.input(2), builder), bias)
+    builder.emit(SvdfF32(**fields, low=low, high=high))
+
+
+def _factor(a: Tensor, b: Tensor, result: Tensor) -> float:
+    return float(np.float32(a.scale) * np.float32(b.scale) / np.float32(result.scale))
+
+
+@lowering("SVDF", types=(INT8,))
+def lower_quantized_svdf(node: Node, builder: Builder) -> None:
+    """As in TFLite Micro, only the range of the output stands for a fused activation."""
+    x, features, weights, history, y = node.input(0), node.input(1), node.input(2), node.input(4), node.output
+    bias = node.optional(3) or constant("bias", np.zeros(y.shape[1], INT32))
+    same_type(x, features, y)
+    same_type(weights, history)
+    supported(history.dtype in (INT8, INT16) and bias.dtype == INT32, "mixed types")
+    quantized(x, features, weights, history, y)
+    filters, limits = features.shape[0], np.iinfo(history.dtype)
+    newest = builder.temporary((x.shape[0], filters), history.dtype)
+    multipliers, shifts = channel_factors(np.full(filters, _factor(x, features, history)))
+    builder.emit(
+        Conv(
+            output=builder.span(newest),
+            input=builder.span(x),
+            window=Window.pointwise(x.shape[0]),
+            input_type=INT8,
+            output_type=history.dtype,
+            weights=constant_of(features, "weights")[:, None, None, :],
+            bias=np.zeros(filters, np.int64),
+            rescale=Rescale(multipliers, shifts, 0, limits.min, limits.max),
+            input_zero=x.zero_point,
+        )
+    )
+    multiplier, shift = quantize_multiplier(_factor(history, weights, y))
+    supported(shift <= 30, "scales over 2^30 times apart")
+    builder.emit(
+        SvdfInteger(
+            **_fields(node, builder, newest, weights, bias),
+            multiplier=multiplier,
+            history_zero=history.zero_point,
+            output_zero=y.zero_point,
+            shift=shift,
+            history_bytes=history.dtype.itemsize,
+        )
+    )
