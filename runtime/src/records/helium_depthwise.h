@@ -7,8 +7,9 @@
 
 typedef struct {
     midge_tiled_conv base;
+    midge_ref words; /* read: uint32 [steps][4]: where in the strip the first pixel's words are, for channel 0 */
     uint8_t is_short;
-    uint8_t padding_77[3];
+    uint8_t padding_81[3];
 } midge_helium_depthwise_layer;
 
 #define MIDGE_KERNEL_HELIUM_DEPTHWISE_S8_HELD 510, sizeof(midge_helium_depthwise_layer)

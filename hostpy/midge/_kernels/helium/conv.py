@@ -134,5 +134,5 @@ def _readings(conv: Conv) -> Iterator[tuple[Reading, int, int]]:
     reading = Reading.STRIP if adjoining and window.stride_x <= window.width else Reading.PATCHES
     column = window.height * conv.weights.shape[3] * conv.input_type.itemsize
     first, further = window.width * column, (window.stride_x if reading == Reading.STRIP else window.width) * column
-    for tile in layout.tile_lengths(window.out_width, first, further, multiple=2):
+    for tile in layout.tile_lengths(conv, first, further, multiple=2):
         yield reading, tile, first + (tile - 1) * further

@@ -14,7 +14,7 @@ from midge._kernels.variants import variants
 from midge._kernels.window import Window
 from midge._program.layer import Kernel, Sweep
 from midge._program.memory import Span
-from midge._program.records import U8
+from midge._program.records import U8, In
 
 SLACK_WORDS = 15
 
@@ -22,6 +22,7 @@ SLACK_WORDS = 15
 class HeliumDepthwiseLayer(TiledConv, Finishing, source="kernels/helium/depthwise.c"):
     """Tiles stop at the end of a row. runtime/src/micro/helium/depthwise.h gives the layout of the constants."""
 
+    words: In  # uint32 [steps][4]: where in the strip the first pixel's words are, for channel 0
     is_short: U8
 
     @classmethod
@@ -126,12 +127,17 @@ def depthwise_layers(conv: Conv) -> Iterator[Kernel]:
     if kernel.fast and kernel.steps(window) == 1 and conv.out_channels == conv.in_channels >= 4:
         kernel = HeliumDepthwiseS8Held
     packed = kernel.pack_constants(finish)
-    column = 4 * kernel.layers(window) * conv.in_channels
-    first = 16 * kernel.steps(window) + ((window.width - 1) * window.dilation_x + 1) * column + 4 * SLACK_WORDS
-    further = window.stride_x * column
-    for tile in layout.tile_lengths(window.out_width, first, further, multiple=1):
+    layers, column_bytes = kernel.layers(window), 4 * conv.in_channels
+    taps = np.arange(window.width) * window.dilation_x
+    reach, slack = int(taps[-1]) + 1, 4 * SLACK_WORDS
+    first, further = layers * reach * column_bytes + slack, layers * window.stride_x * column_bytes
+    for tile in layout.tile_lengths(conv, first, further, multiple=1):
+        columns = reach + (tile - 1) * window.stride_x
+        words = (np.arange(layers)[:, None] * columns + taps).ravel() * column_bytes
         yield kernel(
-            **TiledConv.tiled_fields(conv, packed, first + (tile - 1) * further, tile), is_short=finish.is_short
+            **TiledConv.tiled_fields(conv, packed, layers * columns * column_bytes + slack, tile),
+            words=Span.constant(padded(words, 0, 4).astype(np.uint32)),
+            is_short=finish.is_short,
         )
 
 

@@ -12,8 +12,7 @@ from midge._kernels.window import Window, Windowed
 from midge._program.layer import Sweep
 from midge._program.memory import Span
 
-ROOMY_SCRATCH_BYTES = 2048
-LEAN_SCRATCH_BYTES = 512
+SCRATCH_BUDGETS = (2048, 512, 0)
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -100,10 +99,12 @@ def as_one_row(conv: Conv) -> Conv:
     return turned(conv) if is_column(window) else conv
 
 
-def tile_lengths(width: int, first_bytes: int, pixel_bytes: int, multiple: int) -> list[int]:
+def tile_lengths(conv: Conv, first_bytes: int, pixel_bytes: int, multiple: int) -> list[int]:
     """How many pixels of a row to take at a time, if scratch grows so with each: for speed, then for less memory."""
-    lengths = []
-    for budget in (ROOMY_SCRATCH_BYTES, LEAN_SCRATCH_BYTES, 0):
+    width, lengths = conv.window.out_width, []
+    # Tiles copy their shared columns again, so a deep or dilated layer gets more, in proportion to its tensors.
+    roomy = max(min(3 * first_bytes, (conv.input.size + conv.output.size) // 2), *SCRATCH_BUDGETS)
+    for budget in (roomy, *SCRATCH_BUDGETS):
         most = 1 + (budget - first_bytes) // pixel_bytes
         if most < width:
             tiles = ceil_div(width, max(most // multiple, 1) * multiple)

@@ -1,7 +1,7 @@
 /* Depthwise convolution, a stretch of one row of outputs at a time.
  *
- * Scratch holds the offsets of a patch's words, and then a strip [layer][column][channel] of words. A layer is as many
- * of the window's rows as a word has elements. */
+ * Scratch holds a strip [layer][column][channel] of words. A layer is as many of the window's rows as a word has
+ * elements. */
 #include "../../micro/helium/depthwise.h"
 #include "../../micro/helium/gather.h"
 #include "../../records/helium_depthwise.h"
@@ -22,21 +22,30 @@ MIDGE_INLINE uint32_t strip_columns(const midge_window *window, uint32_t pixels)
     return (pixels - 1) * window->stride_x + (window->width - 1u) * window->dilation_x + 1;
 }
 
-static bool strip_fits(const midge_net *net, const midge_tiled_conv *op, uint32_t bytes)
+static bool strip_fits(const midge_net *net, const midge_helium_depthwise_layer *layer, uint32_t bytes)
 {
+    const midge_tiled_conv *op = &layer->base;
     const midge_window *w = &op->base.base.window;
     if (!midge_helium_conv_fits(net, op, bytes, bytes)) {
         return false;
     }
-    const uint32_t layer = midge_product(strip_columns(w, op->tile_pixels), op->base.in_channels);
-    const uint32_t strip = midge_product(layer, layers_of(w, bytes));
-    return strip < 1u << 28 &&
-           midge_writable(net, op->scratch, 4 * steps_of(w, bytes) + strip + MIDGE_HELIUM_INTERLEAVE_SLACK, 4);
+    const uint32_t channels = op->base.in_channels;
+    const uint32_t strip =
+        midge_product(midge_product(strip_columns(w, op->tile_pixels), channels), layers_of(w, bytes));
+    const uint32_t reach = ((op->tile_pixels - 1) * w->stride_x + 1) * channels; /* from a word's offset on */
+    bool valid = strip < 1u << 28 && midge_writable(net, op->scratch, strip + MIDGE_HELIUM_INTERLEAVE_SLACK, 4) &&
+                 midge_constant(net, layer->words, steps_of(w, bytes), 16);
+    for (uint32_t i = 0; valid && i < 4 * steps_of(w, bytes); i++) {
+        const uint32_t offset = ((const uint32_t *)midge_address(net, layer->words))[i];
+        valid = offset % 4 == 0 && offset / 4 + reach <= strip;
+    }
+    return valid;
 }
 
-static bool fits(const midge_net *net, const midge_tiled_conv *op, uint32_t bytes)
+static bool fits(const midge_net *net, const void *record, uint32_t bytes)
 {
-    if (!strip_fits(net, op, bytes)) {
+    const midge_tiled_conv *op = record;
+    if (!strip_fits(net, record, bytes)) {
         return false;
     }
     const uint32_t tiles = (op->base.out_channels + 3) / 4;
@@ -54,23 +63,9 @@ static bool configure_s8_held(const midge_net *net, const void *record)
 {
     const midge_tiled_conv *op = record;
     const uint32_t channels = op->base.out_channels;
-    return strip_fits(net, op, 1) && channels >= 4 && channels == op->base.in_channels &&
+    return strip_fits(net, record, 1) && channels >= 4 && channels == op->base.in_channels &&
            steps_of(&op->base.base.window, 1) == 1 &&
            midge_constant(net, op->packed, (channels + 3) / 4, 4 * MIDGE_HELIUM_HELD_TILE_WORDS);
-}
-
-static void list_words(uint32_t *words, uint32_t count, const midge_window *w, uint32_t layers, uint32_t layer_bytes,
-                       uint32_t column_bytes)
-{
-    const uint32_t *end = words + count;
-    for (uint32_t layer = 0; layer < layers; layer++) {
-        for (uint32_t tap = 0; tap < w->width; tap++) {
-            *words++ = layer * layer_bytes + tap * w->dilation_x * column_bytes;
-        }
-    }
-    for (; words != end; words++) {
-        *words = words[-1]; /* its weights are zero */
-    }
 }
 
 /* One stretch of a row of outputs, and the part of the input that it sees. */
@@ -125,13 +120,12 @@ MIDGE_INLINE void run(const midge_net *net, const midge_helium_depthwise_layer *
     const uint32_t layer_words = strip_columns(w, tile) * channels;
     const uint32_t padding = midge_helium_padding(conv, bytes);
     const uint8_t *input = midge_address(net, conv->base.input);
-    uint32_t *words = midge_address(net, op->base.scratch);
-    uint32_t *strip = words + 4 * steps_of(w, bytes);
+    uint32_t *strip = midge_address(net, op->base.scratch);
     midge_helium_depthwise job = {
         .output = midge_address(net, conv->base.output),
         .strip = strip,
         .packed = midge_address(net, op->base.packed),
-        .words = words,
+        .words = midge_address(net, op->words),
         .channels = conv->out_channels,
         .in_step = 4 * w->stride_x * channels,
         .zero = conv->output_zero,
@@ -139,7 +133,6 @@ MIDGE_INLINE void run(const midge_net *net, const midge_helium_depthwise_layer *
         .steps = steps_of(w, bytes),
         .range = midge_helium_range_of(conv, op->is_short),
     };
-    list_words(words, 4 * job.steps, w, layers_of(w, bytes), 4 * layer_words, 4 * channels);
 
     for (uint32_t batch = 0; batch < w->batches; batch++, input += w->in_height * row_bytes) {
         stretch s = {input, -w->pad_top, 0, 0, 0, false};
