@@ -9,6 +9,7 @@ from pathlib import Path
 from midge._image import header
 from midge._kernels import all_kernels
 from midge._kernels.conv_tiled import TiledConv
+from midge._kernels.custom import Custom
 from midge._program.layer import Kernel
 from midge._program.records import REF, Field, Record, Role, Scalar, c_name, layout, record_bytes
 
@@ -99,7 +100,7 @@ def generated_files() -> dict[Path, str]:
             visit(part)
         ordered[cls] = None
 
-    for record in (header.Header, header.PortRecord, header.LayerHeader, TiledConv, *all_kernels().values()):
+    for record in (header.Header, header.PortRecord, header.LayerHeader, Custom, TiledConv, *all_kernels().values()):
         visit(record)
     by_header: dict[str, list[type[Record]]] = {}
     for cls in ordered:

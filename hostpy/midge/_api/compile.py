@@ -9,6 +9,7 @@ from typing import Any, TypedDict, Unpack
 from midge._base.errors import InputError
 from midge._base.files import PathLike, read_file, write_file
 from midge._base.limits import MAX_ARENA_BYTES, MAX_IMAGE_BYTES, MAX_MODEL_BYTES
+from midge._base.plugins import load_plugins
 from midge._compiler import compile_source
 from midge._frontends import load_source
 from midge._image.compiled import Compiled, Options
@@ -27,6 +28,7 @@ class CompileOptions(TypedDict, total=False):
     external_outputs: Sequence[int] | None
     portable: bool | None
     channels_last: bool | None
+    plugins: Sequence[PathLike] | None  # Python files; a .midge file does not remember them
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +59,7 @@ ModelLike = Model | PathLike
 
 def compile(model: ModelLike, **options: Unpack[CompileOptions]) -> Model:
     """Compile a .tflite, .circle or .onnx file. A .midge file is opened, and compiled again only if it must be."""
-    stored = open_model(model)
+    stored = with_plugins(open_model(model), options.get("plugins"))
     wanted = merged_options(stored.options, options)
     if stored.compiled is not None and wanted == stored.options:
         return Model(stored.compiled)
@@ -81,11 +83,18 @@ def open_model(model: ModelLike) -> Stored:
     return Stored(load_source(model), Options(), None)
 
 
+def with_plugins(stored: Stored, paths: Sequence[PathLike] | None) -> Stored:
+    if not paths:
+        return stored
+    source = replace(stored.source, plugins=load_plugins(paths))
+    return Stored(source, stored.options, stored.compiled and replace(stored.compiled, source=source))
+
+
 def merged_options(base: Options, options: CompileOptions) -> Options:
     known = [field.name for field in fields(Options)]
-    if unknown := options.keys() - known:
-        raise TypeError(f"unknown option {min(unknown)!r}; the compile options are {', '.join(known)}")
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if unknown := options.keys() - {*known, "plugins"}:
+        raise TypeError(f"unknown option {min(unknown)!r}; the compile options are {', '.join(known)}, plugins")
+    given: dict[str, Any] = {name: value for name, value in options.items() if name in known and value is not None}
     for side in {"external_inputs", "external_outputs"} & given.keys():
         given[side] = tuple(sorted(set(given[side])))
     if not 0 < given.get("max_arena", 1) <= MAX_ARENA_BYTES:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import serial
 
-from midge._api.compile import CompileOptions, ModelLike, merged_options, open_model
+from midge._api.compile import CompileOptions, ModelLike, merged_options, open_model, with_plugins
 from midge._api.fitting import BoardOptions, compiled_for, split_options
 from midge._base.errors import DeviceError, InputError
 from midge._boards.board import DEFAULT_BAUD
@@ -114,7 +114,8 @@ def _compiled_for_device(model: ModelLike, device: Device, options: CompileOptio
 
 def matching_model(model: ModelLike, device: Device, options: CompileOptions) -> Compiled:
     """The model compiled as the one in the device's flash was, and shown to give the same image."""
-    stored, header, place = open_model(model), device.header(), device.link.port.name
+    stored = with_plugins(open_model(model), options.get("plugins"))
+    header, place = device.header(), device.link.port.name
     if header.format_version != FORMAT_VERSION:
         raise DeviceError(
             f"the model on {place} has image format {header.format_version}, and this midge {FORMAT_VERSION}",

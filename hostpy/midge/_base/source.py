@@ -3,12 +3,15 @@
 import hashlib
 from dataclasses import dataclass
 
+from midge._base.plugins import Plugin
+
 
 @dataclass(frozen=True)
 class Source:
     name: str  # the file's name without its folder, for messages
     format: str  # "tflite", "circle" or "onnx"
     content: bytes  # an ONNX model's external data is inside
+    plugins: tuple[Plugin, ...] = ()  # never stored: opening a file must not run code
 
     @property
     def digest(self) -> bytes:

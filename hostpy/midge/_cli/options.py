@@ -53,6 +53,15 @@ _COMPILE_OPTIONS = (
     _external("output"),
     _flag("--portable", "Use only the plain C kernels."),
     _flag("--channels-last", "Make an ONNX model's inputs and outputs channels-last too."),
+    click.option(
+        "--plugin",
+        "plugins",
+        metavar="FILE.py",
+        type=click.Path(),
+        multiple=True,
+        callback=_or_none,
+        help="Run this Python file, which defines a custom operator.",
+    ),
 )
 
 

@@ -9,15 +9,18 @@ import re
 from collections.abc import Iterable
 
 from midge._base.cpus import INSTRUCTION_SETS, instruction_set
+from midge._base.errors import InputError
 from midge._base.files import native_folder
 from midge._export.render import render
 from midge._image.compiled import Compiled
 from midge._image.load import LoadedImage
 from midge._kernels import all_kernels
+from midge._kernels.custom import Custom
 from midge._program.layer import Kernel
 from midge._program.records import c_name
 
 _INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
+_PLUGIN_INCLUDE = re.compile(r'#\s*include\s*["<]midge_custom\.h[">]')
 _RUNTIME_NAME = re.compile(r"\bmidge_(?!status\b|\w*\.h\b)")
 _IMPLEMENTATIONS = (".c", "_portable.c", *(f"_{isa}.S" for isa in dict.fromkeys(INSTRUCTION_SETS.values())))
 _CORE = ("src/load.c", "src/net.c")
@@ -44,6 +47,23 @@ def _kernel_files(kernels: Iterable[type[Kernel]]) -> list[str]:
     return [f"src/{kernel.source}" for kernel in kernels]
 
 
+def _symbol(kernel: type[Kernel]) -> str:
+    return f"custom_{kernel.kernel_id}" if issubclass(kernel, Custom) else c_name(kernel)
+
+
+def _plugin_files(kernels: Iterable[type[Kernel]]) -> dict[str, str]:
+    """Each plug-in's C file, with its kernel added at the end, so that all its own names can be static."""
+    files: dict[str, str] = {}
+    for kernel in kernels:
+        if issubclass(kernel, Custom):
+            path, plugin = f"plugins/{_symbol(kernel)}.c", kernel.plugin
+            if path in files:
+                raise InputError(f"custom operator {plugin.custom_code!r} gets the id of another", "rename one of them")
+            text = _PLUGIN_INCLUDE.sub('#include "../include/midge_custom.h"', plugin.c_text.replace("\r\n", "\n"))
+            files[path] = text + "\n" + render("plugin.c", {"kernel": _symbol(kernel), "id": kernel.kernel_id})
+    return files
+
+
 def runtime_sources() -> dict[str, str]:
     """The runtime with every kernel, by path under runtime/. It needs no include path and no definitions."""
     return needed_files([*_CORE, "src/all_kernels.c", *_kernel_files(all_kernels().values())])
@@ -56,14 +76,15 @@ def prefixed(text: str, name: str) -> str:
 
 def library_files(compiled: Compiled, name: str) -> dict[str, str]:
     """The content of an export's src/ folder, by path. The runtime is under `<name>_runtime/`."""
-    kernels = sorted({type(layer) for layer in LoadedImage(compiled.image).layers}, key=lambda k: k.kernel_id)
-    runtime = needed_files([*_CORE, *_kernel_files(kernels)])
+    layers = LoadedImage(compiled.image, compiled.source.plugins).layers
+    kernels = sorted({type(layer) for layer in layers}, key=lambda k: k.kernel_id)
+    runtime = needed_files([*_CORE, *_kernel_files(kernels)]) | _plugin_files(kernels)
     files = {f"{name}_runtime/{path}": prefixed(text, name) for path, text in runtime.items()}
     tuned = any(path.endswith(".S") for path in runtime)
     context = {
         "name": name,
         "model": compiled,
-        "kernels": [c_name(kernel) for kernel in kernels],
+        "kernels": [_symbol(kernel) for kernel in kernels],
         "instruction_set": instruction_set(compiled.options.cpu) if tuned else None,
     }
     return files | {f"{name}.{kind}": render(f"library.{kind}", context) for kind in ("h", "c")}

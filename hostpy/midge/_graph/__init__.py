@@ -64,7 +64,7 @@ class Node:
 
     `options` holds the fields of its options table under their schema names ("stride_w"). Padding and
     fused activations are their enumerators' names ("SAME", "RELU6"), vectors are tuples, and a field
-    that indexes a subgraph holds that Graph. A custom operator has "custom_code" and "custom_options".
+    that indexes a subgraph holds that Graph. A custom operator has "custom_code", "custom_options" and "plugins".
     """
 
     op: str

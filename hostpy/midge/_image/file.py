@@ -33,8 +33,8 @@ def is_midge_file(content: bytes) -> bool:
 
 
 def encode_file(compiled: Compiled) -> bytes:
-    fields = asdict(replace(compiled, image=b""))
-    del fields["image"], fields["source"]["content"]
+    fields = asdict(replace(compiled, image=b"", source=replace(compiled.source, plugins=())))
+    del fields["image"], fields["source"]["content"], fields["source"]["plugins"]
     description = json.dumps(fields, separators=(",", ":")).encode()
     source = compiled.source.content
     content = compiled.image + _HOST_START.pack(_HOST_MAGIC, len(description), len(source)) + description + source
@@ -57,7 +57,7 @@ def decode_file(content: bytes, name: str) -> Stored:
                 "upgrade midge",
             )
         fields = json.loads(content[description_start:source_start], object_hook=_with_tuples)
-        source = Source(**fields["source"], content=content[source_start : source_start + source_bytes])
+        source = Source(**fields["source"], content=content[source_start : source_start + source_bytes], plugins=())
         options = Options(**fields["options"])
         if version < FORMAT_VERSION:
             return Stored(source, options, None)

@@ -4,6 +4,7 @@ import zlib
 
 from midge._base.errors import InputError
 from midge._base.limits import MAX_ARENA_BYTES
+from midge._base.plugins import FIRST_CUSTOM_ID, Plugin
 from midge._image.header import (
     ARENA_SPACE,
     CHECKED_FROM,
@@ -17,6 +18,7 @@ from midge._image.header import (
     split_ref,
 )
 from midge._kernels import all_kernels
+from midge._kernels.custom import Custom
 from midge._program.layer import Kernel
 from midge._program.memory import Buffer, Span
 from midge._program.records import Record, record_bytes
@@ -28,7 +30,8 @@ def _check(condition: bool, problem: str) -> None:
 
 
 class LoadedImage:
-    def __init__(self, image: bytes) -> None:
+    def __init__(self, image: bytes, plugins: tuple[Plugin, ...] = ()) -> None:
+        self._plugins = plugins
         self.header = header = Header.read(image)
         _check(header.magic == MAGIC, "is not a midge image")
         _check(header.format_version == FORMAT_VERSION, f"has format version {header.format_version}")
@@ -64,7 +67,9 @@ class LoadedImage:
 
     def _layer(self) -> Kernel:
         framing = LayerHeader.unpack(self._next(LayerHeader), self.span_at)
-        _check(framing.kernel in all_kernels(), f"needs kernel {framing.kernel}, which this release lacks")
-        kernel = all_kernels()[framing.kernel]
+        is_custom = framing.kernel >= FIRST_CUSTOM_ID
+        _check(is_custom or framing.kernel in all_kernels(), f"needs kernel {framing.kernel}, which this release lacks")
+        kernel = Custom if is_custom else all_kernels()[framing.kernel]
         _check(framing.record_bytes == record_bytes(kernel), "has a record of the wrong size")
-        return kernel.unpack(self._next(kernel), self.span_at)
+        layer = kernel.unpack(self._next(kernel), self.span_at)
+        return layer.with_plugin(self._plugins) if isinstance(layer, Custom) else layer

@@ -69,7 +69,7 @@ def lower_matmul(node: Node, builder: Builder) -> None:
             )
         return
     quantized(a, b, y)
-    multiplier, shift = quantize_multiplier(float(np.float32(a.scale) * np.float32(b.scale)) / y.scale)
+    multiplier, shift = quantize_multiplier(a.scale * b.scale / y.scale)
     supported(depth <= 1 << 15 and shift <= 14, "sums that are too long or too finely scaled")
     supported(y.dtype == INT8 or not (a.zero_point or b.zero_point), "int16 zero points")
     builder.emit(

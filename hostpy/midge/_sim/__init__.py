@@ -25,7 +25,7 @@ class Simulator:
 
     def __init__(self, compiled: Compiled) -> None:
         self._compiled = compiled
-        self._image = LoadedImage(compiled.image)
+        self._image = LoadedImage(compiled.image, compiled.source.plugins)
         temporaries = Temporaries()
         self._layers = [_runnable(kernel.configure(), temporaries) for kernel in self._image.layers]
         self._initial_state = np.frombuffer(self._image.initial_state, np.uint8)

@@ -154,6 +154,7 @@ class _Reader:
         if node.op == "CUSTOM":
             node.options["custom_code"] = _text(code.CustomCode())
             node.options["custom_options"] = _vector(table, "CustomOptions").tobytes()
+            node.options["plugins"] = self._source.plugins
         return node
 
     def _options(self, operator: Any, union: str) -> dict[str, Any]:

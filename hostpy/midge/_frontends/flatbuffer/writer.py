@@ -24,7 +24,7 @@ _SCHEMA_VERSION = 3
 _LONG_OPCODE = 127
 _BUFFER_ALIGNMENT = 16
 _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
-_NOT_IN_TABLE = ("intermediates", "custom_code", "custom_options")
+_NOT_IN_TABLE = ("intermediates", "custom_code", "custom_options", "plugins")
 
 # Options tables that are not named after their operator.
 _TABLES = {
