@@ -71,7 +71,7 @@ def quantize(
     outcome = Quantiser(stored.source, original, samples, held_out, settings).run()
     write_file(output, outcome.content)
     if outcome.missing_in_micro:
-        _log.info(f"midge runs this model, but TFLite Micro has no {', '.join(outcome.missing_in_micro)}")
+        _log.info(f"midge runs this model, but TFLite Micro lacks or miscomputes {', '.join(outcome.missing_in_micro)}")
     for warning in warnings_about(outcome, settings):
         _log.warning(warning)
     comparison = outcome.comparison

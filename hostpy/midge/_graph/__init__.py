@@ -90,6 +90,20 @@ class Node:
         return tensor
 
 
+@dataclass(frozen=True)
+class Signature:
+    """The names by which LiteRT's signature runner knows a model's inputs and outputs, with their positions."""
+
+    key: str
+    inputs: dict[str, int]
+    outputs: dict[str, int]
+
+    @staticmethod
+    def of(graph: Graph) -> Signature:
+        inputs, outputs = ({x.name: i for i, x in enumerate(side)} for side in (graph.inputs, graph.outputs))
+        return Signature("serving_default", inputs, outputs)
+
+
 @dataclass(eq=False)
 class Graph:
     inputs: list[Tensor]
@@ -97,6 +111,7 @@ class Graph:
     nodes: list[Node]  # in an order in which they can run
     notes: list[str] = field(default_factory=list)  # what the user should know about how it was read
     fixed_inputs: dict[Tensor, Array] = field(default_factory=dict)  # inputs that admit one value only
+    signature: Signature | None = None
 
     def producers(self) -> dict[Tensor, Node]:
         return {tensor: node for node in self.nodes for tensor in node.outputs}

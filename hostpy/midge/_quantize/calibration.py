@@ -24,6 +24,7 @@ from midge._quantize.techniques import Techniques
 _RETAINED_SAMPLES = 512
 _RETAINED_BYTES = 16 << 20  # of the tensors that are alive at once
 _MIN_RETAINED = 8
+_HUGE = 1e15  # the squares of more would overflow float32 when summed
 _LOGITS = 1 << 16  # values, for each softmax
 
 
@@ -54,12 +55,13 @@ def calibrate(graph: Graph, samples: Samples, dtype: DType, stream: bool, techni
     count = min(_RETAINED_SAMPLES, max(_MIN_RETAINED, _RETAINED_BYTES // _peak_bytes(graph)))
     counts = {x: min(count, max(_MIN_RETAINED, _LOGITS // x.size)) for x in softmaxed} | dict.fromkeys(starts, count)
     kept: dict[Tensor, list[Array]] = defaultdict(list)
+    multiplied = {Linear(node).input for node in graph.nodes if is_linear(node)}
     done = 0
     for values in _batches(graph, samples, stream, "Calibrating"):
         size = len(values[starts[0]])
         for tensor, role in roles.items():
             if tensor.dtype == FLOAT32:
-                distributions[role].add(_finite(tensor, values[tensor]))
+                distributions[role].add(_checked(tensor, values[tensor], tensor in multiplied))
         for layer in sharing:
             for chunk in chunks(size, layer.patch_bytes()):
                 moments[layer.weights].add(layer.patches(values[layer.input][chunk]))
@@ -94,13 +96,13 @@ def _batches(graph: Graph, samples: Samples, stream: bool, title: str) -> Iterat
     return map(runner.run, counted(samples.batches(runner.batch), -(-len(samples) // runner.batch), title))
 
 
-def _finite(tensor: Tensor, values: Array) -> Array:
-    """Minus infinity is a mask, and will saturate."""
-    if np.isfinite(values.sum()):
-        return values
-    if np.isnan(values).any() or np.isposinf(values).any():
+def _checked(tensor: Tensor, values: Array, is_multiplied: bool) -> Array:
+    """A huge negative value is a mask, and will saturate, unless a layer with weights reads it."""
+    low, high = values.min(initial=0), values.max(initial=0)
+    if not high < _HUGE or (is_multiplied and low < -_HUGE):
         raise InputError(
-            f"the float model gives NaN or infinity in {tensor.name!r} on the calibration data",
+            f"the float model gives NaN, infinity or a value beyond {_HUGE:g} in {tensor.name!r} on the calibration "
+            "data",
             "data that is scaled as in training; if it is, check the model's weights",
         )
-    return np.where(np.isfinite(values), values, 0)
+    return np.maximum(values, -_HUGE) if low < -_HUGE else values

@@ -90,9 +90,11 @@ class _Sums:
         return decibels(float(self._signal.sum()), float(noise.sum()))
 
 
-def compare(original: Graph, quantised: Graph, data: Labelled, stream: bool = False) -> Comparison:
+def compare(original: Graph, quantised: Graph, data: Labelled, stream: bool, layers: bool = True) -> Comparison:
     """Run both prepared graphs on the data. Layers are paired by the names of their outputs."""
     pairs = _pairs(original, quantised)
+    if not layers:
+        pairs = {tensor: pairs[tensor] for tensor in quantised.outputs}
     saturating = _saturating(quantised)
     sums = {x: _Sums(x.name.endswith(EQUALISED), range_of(x) if x in saturating else None) for x in pairs}
     exact_runner, close_runner = Runner(original, stream), Runner(quantised, stream)
@@ -142,7 +144,7 @@ def _saturating(graph: Graph) -> set[Tensor]:
     readers, found = graph.readers(), set[Tensor]()
 
     def flattens(node: Node) -> bool:
-        passes_on = node.op in SELECTING and found.issuperset(node.outputs)
+        passes_on = node.op in (*SELECTING, "ADD") and found.issuperset(node.outputs)
         return passes_on or node.op in (*USEFUL_INPUTS, "SOFTMAX", "MAX_POOL_2D", "REDUCE_MAX", "MAXIMUM", "MINIMUM")
 
     for tensor in (tensor for node in reversed(graph.nodes) for tensor in node.outputs):

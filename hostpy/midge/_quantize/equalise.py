@@ -54,14 +54,13 @@ def equalise(regions: list[Region], batches: Iterable[Values], dtype: DType) -> 
         for region in regions
         for tensor in (*_rounded(region), *(sink.input for sink in region.sinks))
     }
-    for values in batches:
-        for tensor, channels in seen.items():
-            channels.add(values[tensor])
-    for region in reversed(regions):  # so that the outputs of a region's sinks are comparable already
-        with np.errstate(all="ignore"):
-            factors = _Choice(region, seen, dtype).best()
-        if factors is not None:
-            _apply(region, factors)
+    with np.errstate(all="ignore"):  # a dead region has no finite factors, and calibration reports an overflow
+        for values in batches:
+            for tensor, channels in seen.items():
+                channels.add(values[tensor])
+        for region in reversed(regions):  # so that the outputs of a region's sinks are comparable already
+            if (factors := _Choice(region, seen, dtype).best()) is not None:
+                _apply(region, factors)
 
 
 def _rounded(region: Region) -> list[Tensor]:

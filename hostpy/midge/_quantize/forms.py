@@ -75,6 +75,19 @@ def _matrix_product(node: Node, new: Replacement) -> None:
         new.add("FULLY_CONNECTED", x, (matrix if node.options.get("adj_y") else matrix.T).copy(), keep_num_dims=True)
 
 
+def _svdf(node: Node, new: Replacement) -> None:
+    """A dense layer, and a convolution over a variable that holds its last results. These have int16 forms too."""
+    (batches, units), (filters, length) = node.output.shape, node.input(2).shape
+    window = new.reshape(new.add("FULLY_CONNECTED", node.input(0), node.input(1)), batches, 1, 1, filters)
+    if length > 1:
+        past = new.variable(batches, 1, length - 1, filters)
+        window = new.add("CONCATENATION", new.add("READ_VARIABLE", past), window, axis=2)
+        new.assign(past, new.add("SLICE", window, (0, 0, 1, 0), past.shape))
+    weights = np.asarray(node.input(2).data).reshape(units, 1, -1, length).swapaxes(2, 3)
+    bias = node.optional(3) or np.zeros(units)
+    new.add("CONV_2D", window, weights, bias, padding="VALID", stride_h=1, stride_w=1, activation=activation_of(node))
+
+
 def _squared_difference(node: Node, new: Replacement) -> None:
     difference = new.add("SUB", *node.operands)
     new.add("MUL", difference, difference)
@@ -113,6 +126,7 @@ FORMS: dict[str, Form] = {
     "SQUARE": _square,
     "POW": _power,
     "CAST": _cast,
+    "SVDF": _svdf,
     "NEG": _negative,
     "DIV": _quotient,
     "ADD_N": _sum_of_many,

@@ -24,6 +24,16 @@ def _concatenation(node: Node, new: Replacement) -> None:
         new.add("CONCATENATION", *pieces, axis=axis)
 
 
+def _select(node: Node, new: Replacement) -> None:
+    if node.input().shape == node.output.shape:
+        new.add("SELECT_V2", *node.operands)
+
+
+def _lookup(node: Node, new: Replacement) -> None:
+    """TFLite Micro's own turns an int8 table into floats."""
+    new.add("GATHER", node.input(1), node.input(0), axis=0)
+
+
 def _tile(node: Node, new: Replacement) -> None:
     x = node.input()
     if x.shape == node.output.shape:
@@ -114,6 +124,8 @@ def _extreme(node: Node, new: Replacement) -> None:
 MOVES: dict[str, Form] = {
     "CONCATENATION": _concatenation,
     "TILE": _tile,
+    "SELECT": _select,
+    "EMBEDDING_LOOKUP": _lookup,
     "SPACE_TO_BATCH_ND": _space_to_batch,
     "BATCH_TO_SPACE_ND": _batch_to_space,
 }

@@ -89,10 +89,11 @@ class Quantiser:
         if not self._settings.is_met_by(widest.comparison):
             return widest
         calibration = self._calibrated(INT8, for_int16=True)
-        widths = cheapest_widths(
-            calibration, lambda x: self._settings.is_met_by(self._built(calibration, x).comparison)
-        )
-        mixed = self._built(calibration, widths)
+
+        def meets_target(widths: Widths) -> bool:
+            return self._settings.is_met_by(self._built(calibration, widths, layers=False).comparison)
+
+        mixed = self._built(calibration, cheapest_widths(calibration, meets_target))
         return mixed if mixed.raised_work < 1 and self._settings.is_met_by(mixed.comparison) else widest
 
     def _uniform(self, dtype: DType) -> Outcome:
@@ -103,7 +104,7 @@ class Quantiser:
         graph = rewrite(float_graph(self._source, self._settings.channels_last), for_int16)
         return calibrate(graph, self._samples, dtype, self._stream, self._settings.techniques)
 
-    def _built(self, calibration: Calibration, widths: Widths) -> Outcome:
+    def _built(self, calibration: Calibration, widths: Widths, layers: bool = True) -> Outcome:
         """It is the file that is measured, against the model as it came, so that a wrong rewrite would show."""
         content = write_flatbuffer(convert(calibration, widths, self._settings.float_io))
         graph = named_graph(Source("the quantised model", "tflite", content))
@@ -112,7 +113,7 @@ class Quantiser:
         return Outcome(
             content,
             graph,
-            compare(self._original, graph, self._test, self._stream),
+            compare(self._original, graph, self._test, self._stream, layers),
             raised=[node.output.name for node in raised],
             raised_work=sum(costs[node] for node in raised) / max(1, sum(costs.values())),
             stays_float=float_leftovers(widths, INT16 if self._settings.scheme == "int16" else INT8),

@@ -29,6 +29,13 @@ class Replacement:
         self._nodes.append(node)
         return node.output
 
+    def variable(self, *shape: int) -> Tensor:
+        """It is zero after a reset."""
+        return Tensor(f"{self._output.name}/past", FLOAT32, shape, is_state=True)
+
+    def assign(self, variable: Tensor, value: Tensor) -> None:
+        self._nodes.append(Node("ASSIGN_VARIABLE", [variable, value], []))
+
     def reshape(self, x: Tensor, *shape: int) -> Tensor:
         return self.add("RESHAPE", x, np.array(shape, INT32))
 

@@ -49,12 +49,21 @@ def _fused(graph: Graph) -> Graph:
             tensor = node.input()
         return []
 
+    def absorbed_by_term(chain: list[Node], node: Node) -> bool:
+        """A recurrent cell adds its bias to the sum of two layers."""
+        if len(chain) > 1 or any(each.op != "ADD" or activation_of(each) != "NONE" for each in (chain[0], node)):
+            return False
+        for term in chain[0].operands if len(set(chain[0].operands)) > 1 else ():
+            if term.shape == node.output.shape and (earlier := chain_to(term)) and _absorb(earlier, node, shared):
+                _rename(earlier, node)
+                return True
+        return False
+
     for node in graph.nodes:
         varying = [tensor for tensor in node.operands if not is_constant(tensor)]
         chain = chain_to(varying[0]) if len(varying) == 1 and varying[0].dtype == FLOAT32 else []
-        if chain and _absorb(chain, node, shared):
-            for link in chain[:-1]:
-                link.output.name += f"/with_{node.op.lower()}"
+        if chain and (_absorb(chain, node, shared) or absorbed_by_term(chain, node)):
+            _rename(chain[:-1], node)
             chain[-1].outputs = node.outputs
             producers[node.output] = chain[-1]
             continue
@@ -64,6 +73,12 @@ def _fused(graph: Graph) -> Graph:
         nodes.append(node)
         producers |= dict.fromkeys(node.outputs, node)
     return replace(graph, nodes=nodes)
+
+
+def _rename(changed: list[Node], absorbed: Node) -> None:
+    """Their values are no longer those of the float model's tensors of the same names."""
+    for node in changed:
+        node.output.name += f"/with_{absorbed.op.lower()}"
 
 
 def _absorb(chain: list[Node], node: Node, shared: set[Tensor]) -> bool:

@@ -21,7 +21,17 @@ from midge._quantize.kinds import (
     same_quant,
 )
 from midge._quantize.lstm import HIDDEN
-from midge._quantize.ranges import EVERYTHING, Range, choose_range, grid_of, hull, quant_for, softmax_floor, within
+from midge._quantize.ranges import (
+    EVERYTHING,
+    INT16_HEADROOM,
+    Range,
+    choose_range,
+    grid_of,
+    hull,
+    quant_for,
+    softmax_floor,
+    within,
+)
 from midge._quantize.sets import Sets
 from midge._quantize.widths import Widths
 
@@ -107,35 +117,51 @@ class Scales:
                 self._merge(result, piece, dtype)
 
     def _span(self, tensor: Tensor) -> float:
-        low, high = self._calibration.seen(tensor).extremes
+        low, high = self._extremes(tensor)
         return high - low
 
     def _find_uses(self) -> None:
+        wanted = {x: EVERYTHING for x in self._graph.outputs if x.dtype == FLOAT32 and not is_constant(x)}
+
         def use(tensor: Tensor, dtype: DType, useful: Range = EVERYTHING) -> None:
             uses = self._uses[self.group(tensor, dtype)]
             uses[tensor] = hull(uses.get(tensor, useful), useful)
 
-        for node in self._graph.nodes:
+        for tensor in wanted:
+            use(tensor, self.width_of(tensor))
+        for node in reversed(self._graph.nodes):
             dtype = self._widths[node]
             for tensor in (tensor for tensor in real_operands(node) if not is_constant(tensor)):
-                useful = self._useful(node, dtype)
+                useful = self._useful(node, tensor, wanted)
+                wanted[tensor] = hull(wanted.get(tensor, useful), useful)
                 if self.width_of(tensor) != dtype:
                     use(tensor, self.width_of(tensor), useful)
                 if node.op not in SELECTING or self.group(tensor, dtype) != self.group(real_results(node)[0], dtype):
                     use(tensor, dtype, useful)
             if node.op == LSTM:
                 use(node.output, dtype)
-        for tensor in self._graph.outputs:
-            if tensor.dtype == FLOAT32 and not is_constant(tensor):
-                use(tensor, self.width_of(tensor))
 
-    def _useful(self, node: Node, dtype: DType) -> Range:
-        beta = node.options.get("beta", 1.0)
-        if not self._calibration.techniques.select_ranges:
+    def _useful(self, node: Node, tensor: Tensor, wanted: dict[Tensor, Range]) -> Range:
+        """The values of an operand beyond which nothing changes that the node's readers want."""
+        dtype, beta = self._widths[node], node.options.get("beta", 1.0)
+        if not self._calibration.techniques.select_ranges or dtype == FLOAT32:
             return EVERYTHING
         if node.op == "SOFTMAX" and beta > 0:
-            return softmax_floor(self._calibration.logits[node.input()], beta, dtype), EVERYTHING[1]
+            return softmax_floor(self._calibration.logits[tensor], beta, dtype), EVERYTHING[1]
+        results = [wanted[output] for output in node.outputs if output in wanted]
+        if node.op in SELECTING - USEFUL_INPUTS.keys() and results:
+            return hull(*results)
+        if node.op == "ADD" and results and node.input(0) is not node.input(1):
+            low, high = results[0]
+            least, greatest = self._extremes(node.input(node.input(0) is tensor))
+            headroom = 1 if dtype == INT8 else INT16_HEADROOM
+            return low - headroom * greatest, high - headroom * least
         return USEFUL_INPUTS.get(node.op, {}).get(dtype, EVERYTHING)
+
+    def _extremes(self, tensor: Tensor) -> Range:
+        if tensor.data is None or tensor.is_state:
+            return self._calibration.seen(tensor).extremes
+        return float(tensor.data.min(initial=0)), float(tensor.data.max(initial=0))
 
     def _range(self, tensor: Tensor, dtype: DType, useful: Range) -> Range:
         seen = self._calibration.seen(tensor)

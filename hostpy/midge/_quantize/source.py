@@ -9,9 +9,10 @@ from midge._base.arrays import FLOAT16, FLOAT32
 from midge._base.errors import InputError
 from midge._base.source import Source
 from midge._frontends import read_graph
-from midge._graph import Graph, Tensor, constant
+from midge._graph import Graph, Signature, Tensor, constant
 from midge._image.compiled import Port
 from midge._lowering.prepare import prepare
+from midge._operators.quantize import real_values
 from midge._quantize.kinds import is_constant
 
 
@@ -31,12 +32,13 @@ def float_graph(source: Source, channels_last: bool = False) -> Graph:
     """With float32 weights, however the file stores them, and one tensor for equal constants."""
     graph = named_graph(source, channels_last)
     _require_float(graph, source.name)
+    graph.signature = graph.signature or Signature.of(graph)
     constants: dict[Tensor, Tensor] = {}
     by_content: dict[Hashable, Tensor] = {}
     for node in graph.nodes:
         for tensor in node.operands:
             if tensor not in constants and is_constant(tensor) and (tensor.quant or tensor.dtype in (FLOAT16, FLOAT32)):
-                real = _as_float32(tensor)
+                real = constant(tensor.name, real_values(tensor))
                 constants[tensor] = by_content.setdefault((real.shape, np.asarray(real.data).tobytes()), real)
         node.inputs = [tensor and constants.get(tensor, tensor) for tensor in node.inputs]
     return graph
@@ -61,11 +63,3 @@ def _require_float(graph: Graph, name: str) -> None:
         raise InputError(f"{name} computes nothing in float32, so there is nothing to quantise", "run it as it is")
     if not graph.inputs:
         raise InputError(f"{name} has no inputs to calibrate", "run it as it is")
-
-
-def _as_float32(tensor: Tensor) -> Tensor:
-    values, quant = np.asarray(tensor.data), tensor.quant
-    if quant:
-        along = [-1 if axis == quant.axis else 1 for axis in range(values.ndim)]
-        values = (values - quant.zero_points.reshape(along)) * quant.scales.reshape(along)
-    return constant(tensor.name, np.asarray(values, FLOAT32))

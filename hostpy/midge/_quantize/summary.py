@@ -17,7 +17,10 @@ _MAX_NAME = 60
 def worst_layers(comparison: Comparison) -> list[LayerError]:
     """Those that add the most noise, for the size of their signal."""
     losing = [layer for layer in comparison.layers if layer.sqnr < layer.sqnr_before - 0.05]
-    return sorted(losing, key=lambda layer: -layer.added_noise)[:_LAYERS_SHOWN]
+    worst: dict[str, LayerError] = {}
+    for layer in sorted(losing, key=lambda layer: -layer.added_noise):
+        worst.setdefault(layer.name.partition(" (step ")[0], layer)  # one step stands for a loop
+    return list(worst.values())[:_LAYERS_SHOWN]
 
 
 def describe(outcome: Outcome, settings: Settings, data_name: str) -> str:

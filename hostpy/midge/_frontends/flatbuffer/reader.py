@@ -11,7 +11,7 @@ from midge._base.errors import InputError, UnsupportedError
 from midge._base.limits import MAX_LAYERS, MAX_MODEL_BYTES, MAX_RANK
 from midge._base.source import Source
 from midge._frontends.flatbuffer.schema import DTYPES, ENUM_FIELDS, enumerators, schema_class, table_fields
-from midge._graph import Graph, Node, Quant, Tensor
+from midge._graph import Graph, Node, Quant, Signature, Tensor
 
 _MAX_NAME = 1000
 _MAX_NESTING = 16
@@ -21,7 +21,7 @@ _LONG_OPCODE = 127  # from here on, only the newer of the two opcode fields has 
 
 def read_flatbuffer(source: Source) -> Graph:
     try:
-        return _Reader(source).graph(0)
+        return _Reader(source).main_graph()
     except (struct.error, ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
         detail = f" ({error})" if isinstance(error, _DamageError) else ""
         raise InputError(f"{source.name} is truncated or damaged{detail}", "copy or convert it again") from None
@@ -47,6 +47,20 @@ class _Reader:
         self._open: list[int] = []
         self._entries = 0
         self._constant_bytes = 0
+
+    def main_graph(self) -> Graph:
+        graph = self.graph(0)
+        for table in map(self._model.SignatureDefs, self._counted(self._model.SignatureDefsLength())):
+            if table.SubgraphIndex() == 0 and graph.signature is None:
+                sides = (self._named_positions(table, side) for side in ("Inputs", "Outputs"))
+                graph.signature = Signature(_text(table.SignatureKey()), *sides)
+        return graph
+
+    def _named_positions(self, signature: Any, side: str) -> dict[str, int]:
+        """Tools that edit a model often leave its signature stale, and nothing that runs it minds."""
+        positions = {index: i for i, index in enumerate(self._indices(self._model.Subgraphs(0), side))}
+        entries = map(getattr(signature, side), self._counted(getattr(signature, f"{side}Length")()))
+        return {_text(x.Name()): positions[x.TensorIndex()] for x in entries if x.TensorIndex() in positions}
 
     def graph(self, index: int) -> Graph:
         if index in self._open or len(self._open) > _MAX_NESTING:

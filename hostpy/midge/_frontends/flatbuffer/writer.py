@@ -17,7 +17,8 @@ from midge._frontends.flatbuffer.schema import (
     schema_module,
     table_fields,
 )
-from midge._graph import Graph, Node, Tensor
+from midge._frontends.flatbuffer.versions import version_of
+from midge._graph import Graph, Node, Signature, Tensor
 
 _IDENTIFIERS = {"tflite": b"TFL3", "circle": b"CIR0"}
 _SCHEMA_VERSION = 3
@@ -56,8 +57,9 @@ class _Writer:
         self._format = format
         self._builder = flatbuffers.Builder(1 << 16)
         self._graphs: list[Graph] = []
+        self._positions: dict[Graph, dict[Tensor, int]] = {}
         self._buffers: dict[bytes, int] = {b"": 0}
-        self._opcodes: dict[tuple[str, str | None], int] = {}
+        self._opcodes: dict[tuple[str, int, str | None], int] = {}
 
     def model(self, graph: Graph) -> bytes:
         self._graphs.append(graph)
@@ -68,6 +70,7 @@ class _Writer:
             subgraphs=self._tables(subgraphs),
             operator_codes=self._tables([self._opcode(*key) for key in self._opcodes]),
             buffers=self._tables([self._buffer(content) for content in self._buffers]),
+            signature_defs=graph.signature and self._tables([self._signature(graph, graph.signature)]),
             description=self._builder.CreateString("midge"),
         )
         self._builder.Finish(model, _IDENTIFIERS[self._format])
@@ -99,18 +102,18 @@ class _Writer:
         self._builder.Prep(_BUFFER_ALIGNMENT, len(content))
         return self._table("Buffer", data=self._builder.CreateByteVector(content))
 
-    def _opcode(self, op: str, custom_code: str | None) -> int:
+    def _opcode(self, op: str, version: int, custom_code: str | None) -> int:
         code = self._enum("BuiltinOperator", op)
         return self._table(
             "OperatorCode",
             deprecated_builtin_code=min(code, _LONG_OPCODE),
             builtin_code=code,
-            version=2 if op == "BROADCAST_TO" else None,  # LiteRT has no version 1 of it
+            version=version,
             custom_code=None if custom_code is None else self._builder.CreateString(custom_code),
         )
 
     def _subgraph(self, graph: Graph) -> int:
-        positions: dict[Tensor, int] = {}
+        positions = self._positions.setdefault(graph, {})
 
         def indices(tensors: Sequence[Tensor | None]) -> int:
             return self._vector([-1 if t is None else positions.setdefault(t, len(positions)) for t in tensors])
@@ -122,6 +125,20 @@ class _Writer:
             outputs=indices(graph.outputs),
             tensors=self._tables([self._tensor(tensor) for tensor in positions]),
             name=self._builder.CreateString("main" if graph is self._graphs[0] else "body"),
+        )
+
+    def _signature(self, graph: Graph, signature: Signature) -> int:
+        def entries(names: dict[str, int], tensors: list[Tensor]) -> int:
+            indices = {
+                self._builder.CreateString(name): self._positions[graph][tensors[i]] for name, i in names.items()
+            }
+            return self._tables([self._table("TensorMap", name=name, tensor_index=i) for name, i in indices.items()])
+
+        return self._table(
+            "SignatureDef",
+            inputs=entries(signature.inputs, graph.inputs),
+            outputs=entries(signature.outputs, graph.outputs),
+            signature_key=self._builder.CreateString(signature.key),
         )
 
     def _tensor(self, tensor: Tensor) -> int:
@@ -154,7 +171,7 @@ class _Writer:
             union, table = _options_tables(self._format)[node.op.replace("_", "")]
             field = "builtin_options" + union.removeprefix("BuiltinOptions")
             fields |= {f"{field}_type": self._enum(union, table), field: self._table(table, **values)}
-        opcode = self._opcodes.setdefault((node.op, options.get("custom_code")), len(self._opcodes))
+        opcode = self._opcodes.setdefault((node.op, version_of(node), options.get("custom_code")), len(self._opcodes))
         return self._table("Operator", opcode_index=opcode, **fields)
 
     def _option(self, name: str, value: Any) -> Any:
