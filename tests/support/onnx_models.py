@@ -6,8 +6,11 @@ import pytest
 from onnx import helper, numpy_helper
 
 from midge._base.source import Source
+from midge._compiler import compile_source
 from midge._frontends.flatbuffer.writer import write_flatbuffer
 from midge._frontends.onnx import read_onnx
+from midge._image.compiled import Options
+from midge._sim import Simulator
 
 
 class Net:
@@ -55,8 +58,12 @@ class Net:
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
 
 
+def source_of(model):
+    return Source("net.onnx", "onnx", model.SerializeToString())
+
+
 def imported(model, channels_last=False):
-    return read_onnx(Source("net.onnx", "onnx", model.SerializeToString()), channels_last)
+    return read_onnx(source_of(model), channels_last)
 
 
 def random_inputs(model):
@@ -92,6 +99,12 @@ def run_litert(graph, inputs):
     return [runner.get_tensor(port["index"]) for port in runner.get_output_details()]
 
 
+def run_midge(model, inputs):
+    compiled = compile_source(source_of(model), Options())
+    samples = [x.astype(port.dtype)[None] for port, x in zip(compiled.inputs, inputs, strict=True)]
+    return [output[0] for output in Simulator(compiled).run(samples, False)]
+
+
 def assert_close(got, wanted):
     assert [array.shape for array in got] == [array.shape for array in wanted]
     for a, b in zip(got, wanted, strict=True):
@@ -99,8 +112,9 @@ def assert_close(got, wanted):
 
 
 def check(model):
-    """The imported graph's operators, once its results have been found to be ONNX Runtime's."""
+    """The imported graph's operators, once LiteRT and midge have both given ONNX Runtime's results for it."""
     graph, inputs = imported(model), random_inputs(model)
     wanted = run_onnx_runtime(model, inputs)
     assert_close(run_litert(graph, inputs), wanted)
+    assert_close(run_midge(model, inputs), wanted)
     return [node.op for node in graph.nodes]
