@@ -1,8 +1,10 @@
 """No transposes stay between layers, and scales, offsets and clamps fold into them."""
 
 import numpy as np
+import onnx
 import pytest
 
+import midge
 from support.onnx_models import (
     Net,
     assert_close,
@@ -12,6 +14,7 @@ from support.onnx_models import (
     run_litert,
     run_onnx_runtime,
 )
+from support.oracles import tflite_micro
 
 SAME = {"pads": [1] * 4}
 
@@ -143,3 +146,20 @@ def test_random_chains_of_views_and_layers(seed):
             case 7 if len(shape) > 2:
                 x, shape[1] = net.conv(x, 4, shape[1], [1] * (len(shape) - 2)), 4
     check(net.model(x))
+
+
+@pytest.mark.parametrize("scheme", ["int8", "int16"])
+def test_an_import_quantises_and_gives_the_same_bytes_on_tflite_micro(tmp_path, scheme):
+    net = Net()
+    x = net.conv(net.input(1, 2, 9, 8), 4, 2, strides=[2, 2], **SAME)
+    x = net.MaxPool(net.HardSigmoid(x), kernel_shape=[3, 3], strides=[2, 2], **SAME)
+    steps = net.Reshape(net.Transpose(x, perm=[2, 0, 1, 3]), [3, 1, 8])
+    last = net.LSTM(steps, net.random(1, 20, 8), net.random(1, 20, 5), hidden_size=5, outputs=2)[1]
+    onnx.save(net.model(last, net.ReduceMean(x, keepdims=0)), tmp_path / "net.onnx")
+    quantised = tmp_path / "net.tflite"
+    assert (
+        midge.quantize(tmp_path / "net.onnx", net.chance.normal(size=(64, 2, 9, 8)), quantised, scheme=scheme).sqnr > 25
+    )
+    inputs = [net.chance.integers(-100, 100, (3, 1, 2, 9, 8)).astype(scheme)]
+    for ours, theirs in zip(midge.run(quantised, inputs), tflite_micro(quantised.read_bytes(), inputs, 2), strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)

@@ -14,7 +14,7 @@ from midge._operators.registry import lowering, shape_rule
 def reshape_shape(node: Node) -> Shape:
     x, target = node.input(), node.optional(1)
     if target is not None and len(target.shape) == 1:
-        wanted = integers(target, "a shape")
+        wanted = integers(target, "a shape") if target.size else []  # a file stores no data for a scalar's shape
     else:
         wanted = list(node.options.get("new_shape") or node.output.shape)
     if wanted == [0] and x.size == 1:  # how old converters wrote a scalar
