@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from midge._compiler import compile_source
+from midge._export.sources import library_files
 from midge._graph import Quant
+from midge._image.compiled import Options
 from support.arithmetic import SPECIAL_FLOATS, any_floats
 from support.models import Net
 from support.targets import target_for
@@ -79,3 +82,10 @@ def test_integers(target, model, dtype):
 @pytest.mark.parametrize("board", ["virtual-m0", "virtual-m4", "mps3-an547"])
 def test_float32_with_clang(board):
     assert_floats_agree(target_for(board, None, "clang"))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.float32])
+@pytest.mark.parametrize("model", [elementwise, along_axes])
+def test_only_float_models_bring_in_float_code(model, dtype):
+    files = library_files(compile_source(with_every_output(model(dtype)).source(), Options()), "net")
+    assert any(path.endswith("float32.h") for path in files) == (dtype == np.float32)

@@ -113,6 +113,12 @@ def test_float_function_is_accurate_everywhere(op):
     np.testing.assert_allclose(actual[0], expected, rtol=4e-7, atol=floor)
 
 
+def test_abs_of_plain_int16():
+    net = one_node("ABS", np.int16, [(5,)])
+    net.graph.inputs[0].quant = net.graph.nodes[0].output.quant = None
+    check(net, [np.array([[0, 1, -1, 32767, -32767]], np.int16)])
+
+
 def test_float_gelu_by_tanh():
     check(one_node("GELU", np.float32, [(500,)], approximate=True), oracle=litert_reference, tolerance=1e-6)
 

@@ -35,5 +35,7 @@ class WidenHalf(Cast, id=93):
 
 
 class NarrowHalf(Cast, id=94):
+    """Every NaN becomes the same one, since cores differ in those that they make."""
+
     def apply(self, x: Array) -> Array:
-        return x.view(FLOAT32).astype(FLOAT16).view(INT16)
+        return np.where(np.isnan(x.view(FLOAT32)), 0x7E00, x.view(FLOAT32).astype(FLOAT16).view(INT16))

@@ -69,8 +69,9 @@ def emit_rescaling(
     multiplier, shift = quantize_multiplier(factor)
     negative_multiplier, negative_shift = quantize_multiplier(factor if negative_factor is None else negative_factor)
     supported(max(shift, negative_shift) <= 30, "scales over 2^30 times apart")
+    fields = {"low": np.iinfo(y.dtype).min, "high": np.iinfo(y.dtype).max, **unary_fields(node, builder), **fields}
     layer = Requantize(
-        **unary_fields(node, builder) | {"low": np.iinfo(y.dtype).min, "high": np.iinfo(y.dtype).max} | fields,
+        **fields,
         input_zero=x.zero_point,
         output_zero=y.zero_point,
         multiplier=multiplier,

@@ -41,6 +41,10 @@ def lower_quantized_leaky_relu(node: Node, builder: Builder) -> None:
 
 @lowering("ABS", "NEG", types=(INT8, INT16))
 def lower_quantized_sign_change(node: Node, builder: Builder) -> None:
-    x, y = checked_ends(node)
-    factor = x.scale / y.scale
+    x, y = node.input(), node.output
+    same_type(x, y)
+    factor = 1.0  # for plain integers
+    if x.scale or y.scale:
+        quantized(x, y)
+        factor = x.scale / y.scale
     emit_rescaling(node, builder, factor if node.op == "ABS" else -factor, -factor)

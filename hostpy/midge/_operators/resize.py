@@ -32,7 +32,7 @@ def resized_shape(node: Node) -> Shape:
 
 
 def _centres(count: int, source: int, target: int, half_pixel: bool) -> Array:
-    return (np.arange(count, dtype=FLOAT32) + 0.5 * half_pixel) * (np.float32(source) / np.float32(target))
+    return np.asarray((np.arange(count, dtype=FLOAT32) + 0.5 * half_pixel) * (np.float32(source) / np.float32(target)))
 
 
 def _float_taps(count: int, source: int, target: int, half_pixel: bool) -> tuple[Array, Array, Array]:

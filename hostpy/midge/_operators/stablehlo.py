@@ -19,7 +19,7 @@ _ARITHMETIC = {
 
 
 @shape_rule(*_ARITHMETIC, "STABLEHLO_AND")
-def matching_operands(node: Node) -> Shape:
+def matching_operands(node: Node) -> Shape | list[Shape]:
     require(len(node.operands) == 2, f"it has {len(node.operands)} inputs, not 2")
     types = [tensor.dtype.name for tensor in (*node.operands, node.output)]
     require(len(set(types)) == 1, f"its inputs and output have the types {', '.join(types)}")

@@ -38,8 +38,9 @@ static float power_of_magnitude(float x, float y)
     }
     float result = 1.0f;
     x = y < 0 ? midge_fdiv(1.0f, x) : x;
-    for (uint32_t bits = (uint32_t)midge_fabs(y); bits != 0; bits >>= 1, x = midge_fmul(x, x)) {
+    for (uint32_t bits = (uint32_t)midge_fabs(y); bits != 0; bits >>= 1) {
         result = bits & 1 ? midge_fmul(result, x) : result;
+        x = midge_fmul(x, x);
     }
     return result;
 }

@@ -2,6 +2,7 @@
 #include "../maths/fixed.h"
 #include "binary.h"
 #include "elements.h"
+#include "scaling.h"
 
 static bool configure(const midge_net *net, const void *record)
 {
@@ -11,24 +12,19 @@ static bool configure(const midge_net *net, const void *record)
            midge_binary_fits(net, &op->base, op->element_bytes, op->element_bytes);
 }
 
-static int32_t scaled(int32_t x, const midge_scaling *scaling)
-{
-    return midge_rescale(x, scaling->multiplier, scaling->shift);
-}
-
 /* These three take and give values without their zero points. */
 
 static int32_t squared_difference(const midge_binary_scaled *op, int32_t a, int32_t b)
 {
     const int32_t headroom = op->element_bytes == 1 ? 128 : 1;
     const int32_t difference =
-        midge_subtract32(scaled(a * headroom, &op->a_scaling), scaled(b * headroom, &op->b_scaling));
-    return scaled(midge_multiply32(difference, difference), &op->output_scaling);
+        midge_subtract32(midge_scaled(a * headroom, &op->a_scaling), midge_scaled(b * headroom, &op->b_scaling));
+    return midge_scaled(midge_multiply32(difference, difference), &op->output_scaling);
 }
 
 static int32_t prelu(const midge_binary_scaled *op, int32_t x, int32_t slope)
 {
-    return x >= 0 ? scaled(x, &op->a_scaling) : scaled(midge_multiply32(x, slope), &op->b_scaling);
+    return x >= 0 ? midge_scaled(x, &op->a_scaling) : midge_scaled(midge_multiply32(x, slope), &op->b_scaling);
 }
 
 static int32_t divide(const midge_binary_scaled *op, int32_t a, int32_t b)

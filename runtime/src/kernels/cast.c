@@ -6,6 +6,7 @@
 #define INT64_TYPE 8
 #define FLOAT_INFINITY 0x7F800000u
 #define HALF_INFINITY 0x7C00u
+#define HALF_NAN 0x7E00
 
 static bool configure(const midge_net *net, const void *record)
 {
@@ -48,7 +49,10 @@ static int32_t widened(int32_t half)
 static int32_t narrowed(int32_t bits)
 {
     const uint32_t magnitude = (uint32_t)bits & INT32_MAX, exponent = magnitude >> 23;
-    uint32_t half = magnitude > FLOAT_INFINITY ? 0x7E00u : exponent > 127 + 15 ? HALF_INFINITY : 0;
+    if (magnitude > FLOAT_INFINITY) {
+        return HALF_NAN;
+    }
+    uint32_t half = exponent > 127 + 15 ? HALF_INFINITY : 0;
     if (exponent >= 127 - 25 && exponent <= 127 + 15) {
         const bool subnormal = exponent <= 127 - 15;
         const uint32_t value = subnormal ? (magnitude & 0x7FFFFFu) | 0x800000u : magnitude - ((127u - 15) << 23);

@@ -2,16 +2,12 @@
 #include "../maths/fixed.h"
 #include "elements.h"
 #include "lanes.h"
+#include "scaling.h"
 
 static bool rows_fit(const midge_net *net, const midge_quantized_lanes *op)
 {
     return op->base.inner == 1 && midge_is_element_size(op->element_bytes) && midge_is_shift(op->scaling.shift) &&
            midge_lanes_fit(net, &op->base, op->element_bytes, op->element_bytes, op->base.count);
-}
-
-static int32_t scaled(int32_t x, const midge_scaling *scaling)
-{
-    return midge_rescale(x, scaling->multiplier, scaling->shift);
 }
 
 static bool configure_log_softmax(const midge_net *net, const void *record)
@@ -34,15 +30,15 @@ static void log_softmax_row(const midge_net *net, const void *record, const void
     for (uint32_t i = 0; i < count; i++) {
         const int32_t distance = greatest - midge_get_element(input, i, bytes);
         const int32_t exponential =
-            distance > op->radius ? 0 : midge_exp_of_negative(scaled(-distance, &op->exponent_scaling));
+            distance > op->radius ? 0 : midge_exp_of_negative(midge_scaled(-distance, &op->exponent_scaling));
         total += (uint32_t)midge_rounding_shift(exponential, op->term_shift);
     }
     total >>= 12 - op->term_shift;
     const int32_t sum = total > INT32_MAX ? INT32_MAX : midge_clamp((int32_t)total, 1 << 19, INT32_MAX);
-    const int32_t log_sum = scaled(midge_log_of_sum(sum), &op->log_scaling);
+    const int32_t log_sum = midge_scaled(midge_log_of_sum(sum), &op->log_scaling);
     for (uint32_t i = 0; i < count; i++) {
         const int32_t distance = greatest - midge_get_element(input, i, bytes);
-        const int32_t first = midge_clamp(scaled(-distance, &op->base.scaling), -(1 << 30), 0);
+        const int32_t first = midge_clamp(midge_scaled(-distance, &op->base.scaling), -(1 << 30), 0);
         const int32_t steps = midge_rounding_shift(midge_subtract32(first, log_sum), op->fraction_bits);
         midge_set_saturated(output, i, bytes, distance > op->cutoff ? INT32_MIN : steps, op->base.scaling.zero);
     }

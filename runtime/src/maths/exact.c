@@ -48,8 +48,9 @@ float midge_fmod(float a, float b)
     for (; midge_fadd(step, step) <= rest; doublings++) {
         step = midge_fadd(step, step);
     }
-    for (uint32_t i = 0; i <= doublings; i++, step = midge_fmul(step, 0.5f)) {
+    for (uint32_t i = 0; i <= doublings; i++) {
         rest = rest >= step ? midge_fsub(rest, step) : rest;
+        step = midge_fmul(step, 0.5f);
     }
     return midge_copysign(rest, a);
 }
