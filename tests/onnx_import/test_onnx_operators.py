@@ -222,3 +222,10 @@ def test_the_manual_lists_every_operator():
     manual = (Path(__file__).parents[2] / "docs" / "onnx.md").read_text(encoding="utf-8")
     rows = [line.split("|")[2] for line in manual.partition("## Operators")[2].splitlines() if "|" in line]
     assert set(re.findall(r"`(\w+)`", "".join(rows))) == {*TRANSLATORS, "If"}
+
+
+def test_slices_have_no_more_axes_than_tflite_micro_takes():
+    net = Net()
+    model = net.model(net.Slice(net.Tanh(net.input(1, 6, 3, 2, 4, 2)), [1, 1], [3, 4], [2, 4], [1, 2]))
+    check(model)
+    assert [len(node.output.shape) for node in imported(model).nodes if node.op == "STRIDED_SLICE"] == [4]

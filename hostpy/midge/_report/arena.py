@@ -46,13 +46,18 @@ def draw_arena(compiled: Compiled) -> ArenaPicture:
     # The largest are drawn first, so that none hides a smaller one that overlaps it.
     blocks = sorted(compiled.blocks, key=lambda block: -block.size)
     boxes = []
+    captioned: list[tuple[float, float]] = []
     for block in blocks:
         width, height = (block.last - block.first + 1) * column, block.size * per_byte
         caption = f"{block.size:,}"
         room = max((len(caption) + 1) * _CHARACTER_WIDTH, column)  # over the layer that writes the block
-        caption = caption if height >= _LINE_HEIGHT and width >= room else ""
         x, y = block.first * column, HEIGHT - block.offset * per_byte - height
-        boxes.append(Box(block, _role(compiled, block), x, y, width, height, caption, x + room / 2))
+        centre = x + room / 2, y + height / 2
+        if height >= _LINE_HEIGHT and width >= room and not any(_collide(centre, other) for other in captioned):
+            captioned.append(centre)
+        else:
+            caption = ""
+        boxes.append(Box(block, _role(compiled, block), x, y, width, height, caption, centre[0]))
     return ArenaPicture(
         boxes,
         column,
@@ -60,6 +65,10 @@ def draw_arena(compiled: Compiled) -> ArenaPicture:
         [(HEIGHT - offset * per_byte, offset) for offset in _offsets(compiled.arena_bytes)],
         [block for block in blocks if block.first <= compiled.peak_layer <= block.last],
     )
+
+
+def _collide(a: tuple[float, float], b: tuple[float, float]) -> bool:
+    return abs(a[0] - b[0]) < 7 * _CHARACTER_WIDTH and abs(a[1] - b[1]) < _LINE_HEIGHT
 
 
 def _role(compiled: Compiled, block: Block) -> str:

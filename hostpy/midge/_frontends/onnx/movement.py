@@ -12,6 +12,7 @@ from midge._frontends.onnx.value import Value, leader
 from midge._graph import Tensor
 
 MOST_JOINED = 10  # TFLite Micro's limit on the inputs of a CONCATENATION
+_MOST_SLICED_AXES = 4  # and on the axes of a STRIDED_SLICE
 
 Pads = Sequence[tuple[int, int]]  # before and after, for each axis
 
@@ -42,6 +43,12 @@ def _slice(builder: Builder, tensor: Tensor, picks: list[range]) -> Tensor:
     is_stretch = min(steps) > 0 and last - first + 1 == prod(shape)
     if is_stretch and (part := _joined_part(builder, tensor, first, prod(shape))):
         return builder.reshape(part, shape)
+    for axis in range(1, len(picks) if len(picks) > _MOST_SLICED_AXES else 0):
+        outer, size = picks[axis - 1], tensor.shape[axis]
+        if steps[axis - 1] == 1 and picks[axis] == range(size):  # a whole axis merges with the one before
+            sizes = (*tensor.shape[: axis - 1], tensor.shape[axis - 1] * size, *tensor.shape[axis + 1 :])
+            fewer = [*picks[: axis - 1], range(outer[0] * size, (outer[-1] + 1) * size), *picks[axis + 1 :]]
+            return builder.reshape(_slice(builder, builder.reshape(tensor, sizes), fewer), shape)
     stops = [pick[-1] + (1 if step > 0 else -1) for pick, step in zip(picks, steps, strict=True)]
     return builder.emit(
         "STRIDED_SLICE",
