@@ -57,7 +57,7 @@ def build_sources(
         key = cache.content_key(toolchain.identity, *(text for item in sorted(files.items()) for text in item))
         if not cache.has_elf(key):
             files["src/firmware/build_config.h"] = f"#define BUILD_ID {cache.build_id(key):#x}U\n"
-            setting = toolchain.identity, str(board.folder), files["CMakeLists.txt"], str(compiled is None)
+            setting = toolchain.identity, files["CMakeLists.txt"], str(compiled is None)
             with cache.work_folder(cache.content_key(*setting, *toolchain.cpu_flags(board))) as folder:
                 if not cache.has_elf(key):  # unless another process built it while we waited
                     cache.update_files(folder, files)
