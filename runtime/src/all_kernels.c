@@ -148,6 +148,8 @@ extern const midge_kernel midge_helium_max_pool_s8_kernel;
 extern const midge_kernel midge_helium_max_pool_s16_kernel;
 extern const midge_kernel midge_helium_mean_s8_kernel;
 extern const midge_kernel midge_helium_mean_s16_kernel;
+extern const midge_kernel midge_helium_lstm_cell_kernel;
+extern const midge_kernel midge_helium_lookup_kernel;
 
 const midge_kernel *const midge_all_kernels[] = {
     &midge_conv_s8_kernel,
@@ -297,5 +299,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_helium_max_pool_s16_kernel,
     &midge_helium_mean_s8_kernel,
     &midge_helium_mean_s16_kernel,
+    &midge_helium_lstm_cell_kernel,
+    &midge_helium_lookup_kernel,
     NULL,
 };

@@ -10,6 +10,7 @@ from midge._graph import Quant
 from midge._program.records import c_name
 from support import micro
 from support.models import Net
+from support.recurrent import lstm
 
 FULL_RANGE, CLAMPED = "NONE", "RELU_N1_TO_1"
 
@@ -108,6 +109,16 @@ def reductions(net, dtype):
     net.pool(net.input((1, 128, 128, 1), dtype), "AVERAGE_POOL_2D", (128, 128))
 
 
+def lookups(net):
+    for count in (1, 15, 16, 17, 300):
+        net.node("LOGISTIC", [net.input((1, count))], quant=Quant.of(1 / 256, -128))
+
+
+def cells(net, dtype, seed):
+    """Enough batches to reach all over the tables."""
+    net.graph = lstm(seed, dtype, steps=3, time_major=True, batches=60).graph
+
+
 CASES = {
     f"depths-{dtype}-{output_type}-{activation}-{pixels}": (depths, dtype, output_type, activation, pixels)
     for dtype, output_type, activation in (
@@ -119,6 +130,7 @@ CASES = {
     for pixels in (1, 5)
 }
 CASES |= {
+    "lookups": (lookups,),
     "long_sums": (long_sums,),
     "ties": (ties, FULL_RANGE, (0, 1, 2, 3, 11, 12, 13, 14, 22), (1, 1)),
     "ties-relu": (ties, "RELU", (1, 2, 13, 22), (2, 2)),
@@ -128,6 +140,7 @@ CASES |= {
     for layers in (gains, gathers, strips, broadcasts, reductions)
     for dtype in (np.int8, np.int16)
 }
+CASES |= {f"cells-{seed}": (cells, np.int16 if seed % 3 else np.int8, seed) for seed in range(8)}
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from midge._graph import RESOURCE, Node, Tensor
+from midge._graph import RESOURCE, Node, Quant, Tensor
 from support.models import Net
 
 
@@ -83,4 +83,31 @@ def streaming(dtype, first_value=None):
     kept = net.node("SLICE", [window, net.constant([0, 1, 0]), net.constant([1, 2, 6])])
     raw_node(net, "ASSIGN_VARIABLE", [variable, kept])
     net.graph.outputs = [net.dense(net.reshape(window, [1, 18]), 4)]
+    return net
+
+
+def random_weights(net, shape, dtype, scale):
+    if dtype == np.float32:
+        return net.constant(net.rng.normal(0, 0.5, shape), dtype)
+    reach = 128 if dtype == np.int8 else 3000
+    return net.constant(net.rng.integers(1 - reach, reach, shape), dtype, Quant.of(scale))
+
+
+def lstm(seed, dtype, steps, time_major=False, batches=1):
+    net = Net(seed)
+    units, depth, is_float = net.pick(1, 4, 7, 20), net.pick(1, 6, 16), dtype == np.float32
+    x = net.input((steps, batches, depth) if time_major else (batches, steps, depth), dtype)
+    hidden_quant = {np.int8: Quant.of(0.0078, net.pick(0, -3)), np.int16: Quant.of(3.1e-5)}.get(dtype)
+    cell_quant = None if is_float else Quant.of(2.0 ** net.pick(-10, -11, -12, -13, -15))
+    hidden = Tensor("hidden", x.dtype, (batches, units), hidden_quant, is_state=True)
+    cell = Tensor("cell", np.dtype(dtype if is_float else np.int16), (batches, units), cell_quant, is_state=True)
+    matrices = [
+        random_weights(net, (units, width), dtype if is_float else np.int8, net.rng.uniform(0.002, 0.01))
+        for width in [depth] * 4 + [units] * 4
+    ]
+    bias_type = {np.int8: np.int32, np.int16: np.int64}.get(dtype, dtype)
+    biases = [random_weights(net, units, bias_type, x.scale * matrix.scale) for matrix in matrices[:4]]
+    inputs = [x, *matrices, None, None, None, *biases, None, None, hidden, cell, *[None] * 4]
+    options = {"fused_activation_function": "TANH", "cell_clip": net.pick(0.0, 10.0, 0.7), "time_major": time_major}
+    net.node("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, quant=hidden_quant, **options)
     return net

@@ -1,0 +1,18 @@
+"""The cells of an integer LSTM."""
+
+from collections.abc import Iterator
+
+from midge._kernels.helium.layout import ceil_div
+from midge._kernels.lstm import LstmCellS16
+from midge._kernels.variants import variants
+from midge._program.layer import Kernel
+
+
+class HeliumLstmCell(LstmCellS16, id=540, source="kernels/helium/lstm_cell.c"):
+    def estimated_cycles(self) -> int:
+        return 70 + self.batches * (25 + 160 * ceil_div(self.units, 8))
+
+
+@variants(LstmCellS16, "helium")
+def cells(cell: LstmCellS16) -> Iterator[Kernel]:
+    yield HeliumLstmCell(**vars(cell))
