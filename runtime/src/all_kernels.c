@@ -114,6 +114,7 @@ extern const midge_kernel midge_dsp_deep_conv_kernel;
 extern const midge_kernel midge_dsp_depthwise_s8_kernel;
 extern const midge_kernel midge_dsp_depthwise_sums_kernel;
 extern const midge_kernel midge_dsp_depthwise3x3_kernel;
+extern const midge_kernel midge_dsp_winograd_conv_kernel;
 extern const midge_kernel midge_dsp_add_s8_kernel;
 extern const midge_kernel midge_dsp_add_s16_kernel;
 extern const midge_kernel midge_dsp_multiply_s8_kernel;
@@ -265,6 +266,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_dsp_depthwise_s8_kernel,
     &midge_dsp_depthwise_sums_kernel,
     &midge_dsp_depthwise3x3_kernel,
+    &midge_dsp_winograd_conv_kernel,
     &midge_dsp_add_s8_kernel,
     &midge_dsp_add_s16_kernel,
     &midge_dsp_multiply_s8_kernel,

@@ -44,6 +44,14 @@ def _conv_3x3(net, dtype):
     net.conv(x, net.pick(*layers.CHANNELS), stride=net.pick((1, 1), (1, 1), (2, 2)), **_finishing(net))
 
 
+def _large_picture(net, dtype):
+    width, stride = net.pick(16, 17, 23, 26, 33), net.pick(1, 1, 1, 2)
+    batches = net.pick(1, 1, 2)
+    x = net.input((batches, (600 // batches // width + 3) * stride, width, net.pick(4, 5, 7, 8, 10)), dtype)
+    sliding = {"stride": (stride, 1), "padding": net.pick("SAME", "SAME", "VALID")}
+    net.conv(x, net.pick(4, 5, 8, 11), (net.pick(3, 3, 1, 2), 3), **sliding, **_finishing(net))
+
+
 def _depthwise_3x3(net, dtype):
     x = net.input((1, net.pick(1, 3, 6), net.pick(1, 2, 3, 8, 13), net.pick(*layers.CHANNELS)), dtype)
     net.depthwise(x, stride=net.pick((1, 1), (2, 2)), **_finishing(net))
@@ -105,6 +113,7 @@ def _on_a_picture(layer):
 KINDS = {layer.__name__: _on_a_picture(layer) for layer in layers.LAYERS} | {
     "pointwise": _pointwise,
     "conv_3x3": _conv_3x3,
+    "large_picture": _large_picture,
     "depthwise_3x3": _depthwise_3x3,
     "depthwise_1d": _depthwise_1d,
     "vector_dense": _vector_dense,

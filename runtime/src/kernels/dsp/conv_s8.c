@@ -1,4 +1,4 @@
-#include "inside.h"
+#include "edges.h"
 #include "patches.h"
 
 static const void *multiply(const midge_dsp_conv *op, const midge_dsp_product *product)

@@ -1,8 +1,8 @@
 /* Depthwise convolution with any window, one pixel at a time. */
 #include "../../micro/dsp/taps.h"
 #include "../../records/dsp_depthwise.h"
+#include "edges.h"
 #include "finishing.h"
-#include "inside.h"
 
 #define MAX_TAPS 65u /* the table is on the stack */
 
@@ -19,18 +19,14 @@ static uint32_t taps_of(const midge_packed_conv *conv)
     return (uint32_t)conv->base.window.height * conv->base.window.width;
 }
 
-static uint32_t padding_words(const midge_packed_conv *conv, uint32_t in_bytes)
-{
-    return (conv->in_channels * in_bytes + 7) / 8 * 2;
-}
-
 /* Scratch holds a pixel of padding, and then `sums` words. */
 static bool fits(const midge_net *net, const midge_dsp_depthwise_conv *op, uint32_t in_bytes, uint32_t out_bytes,
                  uint32_t sums)
 {
     const midge_packed_conv *conv = &op->base;
     return midge_conv_fits(net, conv, in_bytes, out_bytes) && conv->groups == conv->in_channels &&
-           taps_of(conv) <= MAX_TAPS && midge_writable(net, op->scratch, padding_words(conv, in_bytes) + sums, 4);
+           taps_of(conv) <= MAX_TAPS &&
+           midge_writable(net, op->scratch, midge_dsp_padding_words(conv, in_bytes) + sums, 4);
 }
 
 static void fill_table(const uint8_t **table, const midge_window *window, const uint8_t *batch, uint32_t y, uint32_t x,
@@ -60,7 +56,7 @@ static void run(const midge_net *net, const midge_dsp_depthwise_conv *op, method
     const uint8_t *table[MAX_TAPS + 1];
     midge_dsp_inside inside;
     midge_dsp_find_inside(window, &inside);
-    midge_dsp_fill(padding, midge_dsp_padding(conv, m->in_bytes), padding_words(conv, m->in_bytes) / 2);
+    m->taps.output = midge_dsp_fill_padding(conv, m->in_bytes, padding);
     m->taps.table = table;
     m->taps.pairs = taps_of(conv) / 2;
     m->taps.channels = conv->in_channels;
@@ -145,7 +141,6 @@ static void execute_sums(const midge_net *net, const void *record)
     m.finisher = &finisher;
     m.taps.packed = midge_dsp_start_finishing(&finisher, &op->finishing, conv, midge_address(net, op->base.packed),
                                               conv->out_channels);
-    m.taps.output = (uint32_t *)midge_address(net, op->base.scratch) + padding_words(conv, m.in_bytes);
     m.taps.parameter = (int32_t)(conv->out_channels / conv->groups);
     run(net, &op->base, &m);
 }

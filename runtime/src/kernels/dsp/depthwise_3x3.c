@@ -1,13 +1,8 @@
 #include "../../micro/dsp/strip.h"
 #include "../../records/dsp_depthwise_3x3.h"
-#include "inside.h"
+#include "edges.h"
 
 #include <stddef.h>
-
-static uint32_t padding_words(const midge_packed_conv *conv)
-{
-    return (conv->in_channels + 7) / 8 * 2;
-}
 
 static uint32_t strip_words(const midge_packed_conv *conv)
 {
@@ -28,7 +23,7 @@ static bool configure(const midge_net *net, const void *record)
     const uint32_t moves = op->keeps_lines ? window->out_height - 1u : 0;
     const uint32_t words = midge_product(strips, strip_words(conv));
     return words < 1u << 28 && midge_constant(net, op->packed, conv->in_channels, MIDGE_DSP_STRIP_CHANNEL_BYTES) &&
-           midge_writable(net, op->scratch, words + moves * MIDGE_DSP_LINE_WORDS + padding_words(conv), 4);
+           midge_writable(net, op->scratch, words + moves * MIDGE_DSP_LINE_WORDS + midge_dsp_padding_words(conv, 1), 4);
 }
 
 /* One row of the output. `rows` are the three that it sees, or NULL for padding, of which `first` are in place. */
@@ -39,8 +34,7 @@ static void compute_row(const midge_dsp_depthwise3x3 *op, const midge_dsp_strip 
     const uint32_t strip_step = op->keeps_lines ? strip_words(&op->base) : 0;
     uint32_t before = window->pad_left, at = 0; /* the strip's pixels of padding, and its first in the input */
     for (uint32_t left = window->out_width;; left -= MIDGE_DSP_STRIP_PIXELS) {
-        const int32_t end = window->in_width + (int32_t)(before - at);
-        const uint32_t inside = (end >= 8 ? 0xFF : end > 0 ? (1u << end) - 1 : 0) >> before << before;
+        const uint32_t inside = midge_dsp_pixels_inside(8, before, (int32_t)(window->in_width - at));
         for (uint32_t y = first; y < 3; y++) {
             const bool is_input = rows[y] && inside;
             midge_dsp_strip_line(strip, lines + y * MIDGE_DSP_LINE_WORDS,
@@ -69,7 +63,7 @@ static void execute(const midge_net *net, const void *record)
     uint32_t *padding = midge_address(net, op->scratch);
     const midge_dsp_strip strip = {conv->in_channels, (const uint8_t *)padding, midge_address(net, op->packed),
                                    2 * conv->output_zero + 1};
-    midge_dsp_fill(padding, midge_dsp_padding(conv, 1), padding_words(conv) / 2);
+    uint32_t *lines = midge_dsp_fill_padding(conv, 1, padding);
     for (uint32_t left = window->batches; left != 0; left--, batch += window->in_height * row_bytes) {
         for (uint32_t y = 0; y < window->out_height; y++, output += window->out_width * conv->in_channels) {
             const uint32_t moves = op->keeps_lines ? y : 0;
@@ -77,8 +71,7 @@ static void execute(const midge_net *net, const void *record)
             for (uint32_t i = 0, row = y - window->pad_top; i < 3; i++, row++) {
                 rows[i] = row < window->in_height ? batch + row * row_bytes : NULL;
             }
-            compute_row(op, &strip, rows, moves != 0 ? 2 : 0,
-                        padding + padding_words(conv) + moves * MIDGE_DSP_LINE_WORDS, output);
+            compute_row(op, &strip, rows, moves != 0 ? 2 : 0, lines + moves * MIDGE_DSP_LINE_WORDS, output);
         }
     }
     midge_dsp_narrow_output(net, conv);

@@ -1,7 +1,7 @@
 #include "patches.h"
 
 #include "../../micro/dsp/words.h"
-#include "inside.h"
+#include "edges.h"
 
 /* An output pixel, and this group's first channel at the start of its batch in the input. */
 typedef struct {

@@ -2,6 +2,8 @@
 #include "../../assembly.inc"
 
 #if MIDGE_HAS_DSP
+#include "pixels.inc"
+
 #define LINE_BYTES 16
 #define CHANNEL_BYTES 48
 
@@ -69,14 +71,7 @@ function midge_dsp_strip_line
     movs    at, #0
     b       2b
 
-4:
-  .irp pixel, pixel0, pixel1, pixel2, pixel3, pixel4, pixel5, pixel6, pixel7
-    lsrs    r3, r3, #1
-    mov     \pixel, padding
-    itt     cs
-    movcs   \pixel, r2
-    addcs   r2, r2, t0
-  .endr
+4:  point_or_pad r3, r2, t0, padding, pixel0, pixel1, pixel2, pixel3, pixel4, pixel5, pixel6, pixel7
     b       1b
 end_function midge_dsp_strip_line
 

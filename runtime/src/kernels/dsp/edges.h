@@ -1,7 +1,8 @@
-/* What the convolutions share: telling the pixels that see padding from those that do not, and the final clamp. */
-#ifndef MIDGE_DSP_INSIDE_H
-#define MIDGE_DSP_INSIDE_H
+/* What the convolutions share at their edges: padding around the input, and a narrow range for the output. */
+#ifndef MIDGE_DSP_EDGES_H
+#define MIDGE_DSP_EDGES_H
 
+#include "../../fixedpoint.h"
 #include "../../micro/dsp/words.h"
 #include "../conv.h"
 
@@ -24,10 +25,30 @@ MIDGE_INLINE bool midge_dsp_is_all_inside(const midge_window *window, const midg
            inside->right == window->out_width;
 }
 
+/* Of `count` neighbouring pixels, a bit for each that is input: after `before` of padding, `available` are. */
+MIDGE_INLINE uint32_t midge_dsp_pixels_inside(uint32_t count, uint32_t before, int32_t available)
+{
+    return ((1u << midge_clamp(available, 0, (int32_t)(count - before))) - 1) << before;
+}
+
+/* The room for a pixel of padding, in whole pairs of words. */
+MIDGE_INLINE uint32_t midge_dsp_padding_words(const midge_packed_conv *conv, uint32_t in_bytes)
+{
+    return (conv->in_channels * in_bytes + 7) / 8 * 2;
+}
+
 /* A word of padding. */
 MIDGE_INLINE uint32_t midge_dsp_padding(const midge_packed_conv *conv, uint32_t in_bytes)
 {
     return in_bytes == 1 ? (uint8_t)conv->input_zero * 0x01010101u : (uint16_t)conv->input_zero * 0x00010001u;
+}
+
+/* Fills a pixel of padding, and returns the scratch that follows it. */
+MIDGE_INLINE uint32_t *midge_dsp_fill_padding(const midge_packed_conv *conv, uint32_t in_bytes, uint32_t *pixel)
+{
+    const uint32_t words = midge_dsp_padding_words(conv, in_bytes);
+    midge_dsp_fill(pixel, midge_dsp_padding(conv, in_bytes), words / 2);
+    return pixel + words;
 }
 
 MIDGE_INLINE void midge_dsp_narrow_output(const midge_net *net, const midge_packed_conv *conv)

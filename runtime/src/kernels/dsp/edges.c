@@ -1,4 +1,4 @@
-#include "inside.h"
+#include "edges.h"
 
 /* How many of `outputs` windows start before `limit`, which counts from the start of the padding. */
 static uint32_t starting_before(uint32_t limit, uint32_t stride, uint32_t outputs)
