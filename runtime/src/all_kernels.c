@@ -105,6 +105,15 @@ extern const midge_kernel midge_scalar_row_s8_kernel;
 extern const midge_kernel midge_scalar_row_s16_kernel;
 extern const midge_kernel midge_scalar_row_long_kernel;
 extern const midge_kernel midge_scalar_depthwise_s16_kernel;
+extern const midge_kernel midge_scalar_add_s8_kernel;
+extern const midge_kernel midge_scalar_add_s16_kernel;
+extern const midge_kernel midge_scalar_multiply_s8_kernel;
+extern const midge_kernel midge_scalar_average_pool_s8_kernel;
+extern const midge_kernel midge_scalar_average_pool_s16_kernel;
+extern const midge_kernel midge_scalar_max_pool_s8_kernel;
+extern const midge_kernel midge_scalar_max_pool_s16_kernel;
+extern const midge_kernel midge_scalar_mean_s8_kernel;
+extern const midge_kernel midge_scalar_mean_s16_kernel;
 extern const midge_kernel midge_dsp_conv_s8_kernel;
 extern const midge_kernel midge_dsp_conv_sums_kernel;
 extern const midge_kernel midge_dsp_dense_s8_kernel;
@@ -257,6 +266,15 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_scalar_row_s16_kernel,
     &midge_scalar_row_long_kernel,
     &midge_scalar_depthwise_s16_kernel,
+    &midge_scalar_add_s8_kernel,
+    &midge_scalar_add_s16_kernel,
+    &midge_scalar_multiply_s8_kernel,
+    &midge_scalar_average_pool_s8_kernel,
+    &midge_scalar_average_pool_s16_kernel,
+    &midge_scalar_max_pool_s8_kernel,
+    &midge_scalar_max_pool_s16_kernel,
+    &midge_scalar_mean_s8_kernel,
+    &midge_scalar_mean_s16_kernel,
     &midge_dsp_conv_s8_kernel,
     &midge_dsp_conv_sums_kernel,
     &midge_dsp_dense_s8_kernel,

@@ -1,31 +1,19 @@
-#include "../records/add.h"
-#include "../fixedpoint.h"
+#include "add_element.h"
 #include "binary.h"
 #include "elements.h"
 
 static bool fits(const midge_net *net, const midge_add *op, uint32_t bytes)
 {
-    return midge_is_shift(op->a_scaling.shift) && midge_is_shift(op->b_scaling.shift) &&
-           midge_is_shift(op->output_scaling.shift) && midge_binary_fits(net, &op->base, bytes, bytes);
-}
-
-MIDGE_INLINE int32_t term(int32_t x, const midge_scaling *scaling, uint32_t bytes)
-{
-    const int32_t headroom = bytes == 1 ? 1 << 20 : 1 << 15;
-    return midge_rescale(midge_multiply32(x - scaling->zero, headroom), scaling->multiplier, scaling->shift);
+    return midge_add_shifts_fit(op) && midge_binary_fits(net, &op->base, bytes, bytes);
 }
 
 MIDGE_INLINE void add_row(const midge_add *op, const midge_binary_loop *loop, const void *a, const void *b,
                           void *output, uint32_t bytes)
 {
-    const midge_scaling *scaling = &op->output_scaling;
     for (uint32_t i = 0; i < loop->count; i++) {
-        const int32_t first = term(midge_get_element(a, i * loop->a_step, bytes), &op->a_scaling, bytes);
-        const int32_t second = term(midge_get_element(b, i * loop->b_step, bytes), &op->b_scaling, bytes);
-        const int32_t sum = midge_add32(first, midge_multiply32(second, op->b_sign));
-        const int32_t scaled = midge_rescale(sum, scaling->multiplier, scaling->shift);
-        const int32_t zero = scaling->zero;
-        midge_set_element(output, i, bytes, midge_clamp(scaled, op->low - zero, op->high - zero) + zero);
+        const int32_t first = midge_get_element(a, i * loop->a_step, bytes);
+        const int32_t second = midge_get_element(b, i * loop->b_step, bytes);
+        midge_set_element(output, i, bytes, midge_add_element(op, first, second, bytes));
     }
 }
 
