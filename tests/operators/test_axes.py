@@ -163,5 +163,5 @@ def test_resize(op, dtype, seed):
     x = layers.picture(net, dtype)
     size = net.pick([2 * x.shape[1], 2 * x.shape[2]], *net.rng.integers(1, 20, (2, 2)).tolist())
     net.node(op, [x, net.constant(size)], align_corners=seed % 3 == 1, half_pixel_centers=seed % 3 == 2)
-    in_micro = dtype != np.int16 if op == "RESIZE_BILINEAR" else seed % 3 != 2
+    in_micro = (op, dtype) != ("RESIZE_BILINEAR", np.int16)
     check(net, oracle=tflite_micro if in_micro else litert_reference, tolerance=1e-6)
