@@ -1,6 +1,7 @@
 """What `midge quantize` writes and says."""
 
 import re
+import struct
 import tracemalloc
 
 import numpy as np
@@ -18,6 +19,7 @@ from support.host import ROOT
 from support.models import Net
 from support.oracles import tflite_micro
 from support.quantising import by_name, floats, gaussian, quantised
+from support.recurrent import raw_node
 
 DIGITS = ROOT / "examples" / "digits"
 
@@ -222,3 +224,14 @@ def test_bad_targets_are_named(words, cause, tmp_path):
 def test_the_float_model_is_never_overwritten(tmp_path):
     model = fragile().save(tmp_path / "m.tflite")
     assert "would overwrite" in quantize_digits(model, model=model, status=2).stderr
+
+
+def test_a_custom_operator_stays_float_between_integer_layers(tmp_path):
+    net, plugins = Net(), [ROOT / "examples" / "custom_operator" / "add_bias.py"]
+    x = net.reshape(net.dense(net.input((1, 8), np.float32), 4), [4])
+    (y,) = raw_node(net, "CUSTOM", [x], [x], custom_code="AddBias", custom_options=struct.pack("<fI", 0.5, 0))
+    net.dense(y, 3)
+    model = quantised(net, tmp_path, plugins=plugins)
+    assert model.operators[2:] == ["DEQUANTIZE", "CUSTOM", "QUANTIZE", "FULLY_CONNECTED"]
+    assert "stays float32: CUSTOM" in str(model.result)
+    assert model.sqnr_on(gaussian(net), plugins=plugins) > 30

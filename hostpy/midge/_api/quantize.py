@@ -2,11 +2,11 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from midge._api.compile import ModelLike, open_model
+from midge._api.compile import ModelLike, open_model, with_plugins
 from midge._base.errors import InputError
 from midge._base.files import PathLike, write_file
 from midge._data import Data, open_data
@@ -46,6 +46,7 @@ def quantize(
     keep_outliers: bool = False,
     pictures: str | None = None,
     channels_last: bool = False,
+    plugins: Sequence[PathLike] | None = None,
 ) -> Quantization:
     """Write an all-integer .tflite file, and measure it on `test`, or else on the calibration data.
 
@@ -55,7 +56,7 @@ def quantize(
     has_target = min_sqnr is not None or min_accuracy is not None
     scheme = scheme or ("auto" if has_target else "int8")
     _check_options(scheme, min_sqnr, min_accuracy)
-    stored = open_model(model)
+    stored = with_plugins(open_model(model), plugins)
     settings = Settings(
         scheme=scheme,
         min_sqnr=DEFAULT_SQNR if scheme == "auto" and not has_target else min_sqnr,
@@ -70,8 +71,8 @@ def quantize(
     held_out = None if test is None else open_data(test, ports_of(original), pictures)
     outcome = Quantiser(stored.source, original, samples, held_out, settings).run()
     write_file(output, outcome.content)
-    if outcome.missing_in_micro:
-        _log.info(f"midge runs this model, but TFLite Micro lacks or miscomputes {', '.join(outcome.missing_in_micro)}")
+    for runtime, operators in outcome.missing_elsewhere.items():
+        _log.info(f"midge runs this model, but {runtime} lacks or miscomputes {', '.join(operators)}")
     for warning in warnings_about(outcome, settings):
         _log.warning(warning)
     comparison = outcome.comparison

@@ -35,6 +35,17 @@ def _external(side: str) -> Callable[[Any], Any]:
     )
 
 
+channels_last_option = _flag("--channels-last", "Make an ONNX model's inputs and outputs channels-last too.")
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    metavar="FILE.py",
+    type=click.Path(),
+    multiple=True,
+    callback=_or_none,
+    help="Run this Python file, which defines a custom operator.",
+)
+
 _COMPILE_OPTIONS = (
     click.option(
         "--cpu",
@@ -52,16 +63,8 @@ _COMPILE_OPTIONS = (
     _external("input"),
     _external("output"),
     _flag("--portable", "Use only the plain C kernels."),
-    _flag("--channels-last", "Make an ONNX model's inputs and outputs channels-last too."),
-    click.option(
-        "--plugin",
-        "plugins",
-        metavar="FILE.py",
-        type=click.Path(),
-        multiple=True,
-        callback=_or_none,
-        help="Run this Python file, which defines a custom operator.",
-    ),
+    channels_last_option,
+    plugin_option,
 )
 
 

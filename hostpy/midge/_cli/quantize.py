@@ -6,7 +6,7 @@ import click
 import midge
 from midge._base.text import printable
 from midge._cli.data_options import data_options
-from midge._cli.options import model_argument, refuse_overwriting
+from midge._cli.options import channels_last_option, model_argument, plugin_option, refuse_overwriting
 
 _TARGET_MISSED = 1
 
@@ -31,7 +31,8 @@ _TARGET_MISSED = 1
     help="Keep state from one sample to the next. The default does, unless the state is a whole-sequence LSTM's.",
 )
 @click.option("--keep-outliers", is_flag=True, help="Calibrate on samples that peak far above the rest, too.")
-@click.option("--channels-last", is_flag=True, help="Make an ONNX model's inputs and outputs channels-last too.")
+@channels_last_option
+@plugin_option
 @data_options
 def command(model: str, calibration: str, output: str, **options: Any) -> None:
     """Quantise a float model to a standard integer .tflite, and show what it loses.

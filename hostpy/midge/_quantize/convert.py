@@ -13,7 +13,7 @@ from midge._base.progress import counted
 from midge._graph import Graph, Node, Quant, Tensor
 from midge._quantize.calibration import Calibration, last_readers
 from midge._quantize.execution import NodeRunner, Values, stored_values
-from midge._quantize.kinds import LSTM, SAME_SCALE, is_constant, real_results, same_quant
+from midge._quantize.kinds import LSTM, SAME_SCALE, activation_of, is_constant, real_results, same_quant
 from midge._quantize.linear import Linear, is_linear
 from midge._quantize.lstm import CELL, HIDDEN, integer_lstm
 from midge._quantize.ranges import EVERYTHING, Range, hull, quant_for, range_of
@@ -131,6 +131,7 @@ class _Converter:
             new = integer_lstm(replace(node, options=options), x, hidden, output, exact, self._calibration.techniques)
             self._close[new.input(CELL)] = stored_values(new.input(CELL), self._exact[node.input(CELL)])
         elif dtype != FLOAT32 and is_linear(node):
+            options["fused_activation_function"] = activation_of(node)  # LiteRT needs the table even if it is all zero
             new = Node(node.op, *self._layer(Linear(node), dtype), options)
         else:
             inputs = self._inputs(node, dtype)

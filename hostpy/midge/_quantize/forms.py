@@ -10,6 +10,7 @@ from midge._quantize.kinds import activation_of, is_constant
 from midge._quantize.replacement import Form, Replacement
 
 _STABLEHLO = {"ADD": "ADD", "MULTIPLY": "MUL", "MAXIMUM": "MAXIMUM", "MINIMUM": "MINIMUM"}
+_MAX_ENLARGED = 1024  # up to here, float32 finds the nearest pixel without fail
 _CLAMPS = {"RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
 
 
@@ -93,6 +94,23 @@ def _squared_difference(node: Node, new: Replacement) -> None:
     new.add("MUL", difference, difference)
 
 
+def _bilinear(node: Node, new: Replacement) -> None:
+    """Enlarging by whole factors is repeating, then a moving average as long as the factor.
+
+    That of an even length is off by half a pixel, which one more pixel and an average of two put right.
+    """
+    factors, rest = np.divmod(node.output.shape[1:3], node.input().shape[1:3])
+    is_centred = node.options.get("half_pixel_centers") and not node.options.get("align_corners")
+    if rest.any() or not is_centred or max(node.output.shape[1:3]) > _MAX_ENLARGED:
+        return
+    spare = 1 - factors % 2
+    x = new.add("RESIZE_NEAREST_NEIGHBOR", node.input(), spare + node.output.shape[1:3], half_pixel_centers=False)
+    for (height, width), padding in ((factors.tolist(), "SAME"), ((spare + 1).tolist(), "VALID")):
+        if height * width > 1:
+            window = {"filter_height": height, "filter_width": width, "stride_h": 1, "stride_w": 1}
+            x = new.add("AVERAGE_POOL_2D", x, padding=padding, activation="NONE", **window)
+
+
 def _hard_swish(node: Node, new: Replacement) -> None:
     x = node.input()
     new.add("MUL", new.add("MUL", x, new.add("ADD", x, 3.0, activation="RELU6")), 1 / 6)
@@ -136,6 +154,7 @@ FORMS: dict[str, Form] = {
 INT16_FORMS: dict[str, Form] = {
     "SQUARED_DIFFERENCE": _squared_difference,
     "HARD_SWISH": _hard_swish,
+    "RESIZE_BILINEAR": _bilinear,
     "ELU": _elu,
     "L2_NORMALIZATION": _l2_normalisation,
     "LOG_SOFTMAX": _log_softmax,

@@ -1,7 +1,7 @@
 """The whole way from a float model's source to a .tflite file, and how good that is."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from midge._base.arrays import INT8, INT16, DType
 from midge._base.errors import InputError
@@ -18,7 +18,7 @@ from midge._quantize.rewrite import rewrite
 from midge._quantize.samples import Samples, find_outliers
 from midge._quantize.source import float_graph, named_graph
 from midge._quantize.techniques import Techniques
-from midge._quantize.widths import Widths, float_leftovers, missing_in_micro, uniform_widths
+from midge._quantize.widths import Widths, float_leftovers, missing_elsewhere, uniform_widths
 
 _log = logging.getLogger("midge")
 
@@ -52,7 +52,7 @@ class Outcome:
     raised: list[str]  # the layers that compute in int16
     raised_work: float  # their share of all the work
     stays_float: list[str]
-    missing_in_micro: list[str]
+    missing_elsewhere: dict[str, list[str]]
 
 
 def keeps_state(graph: Graph) -> bool:
@@ -107,7 +107,7 @@ class Quantiser:
     def _built(self, calibration: Calibration, widths: Widths, layers: bool = True) -> Outcome:
         """It is the file that is measured, against the model as it came, so that a wrong rewrite would show."""
         content = write_flatbuffer(convert(calibration, widths, self._settings.float_io))
-        graph = named_graph(Source("the quantised model", "tflite", content))
+        graph = named_graph(replace(self._source, name="the quantised model", format="tflite", content=content))
         costs = {node: cost_of(node) for node in calibration.graph.nodes}
         raised = [node for node in costs if widths[node] == INT16 and node.outputs]
         return Outcome(
@@ -117,7 +117,7 @@ class Quantiser:
             raised=[node.output.name for node in raised],
             raised_work=sum(costs[node] for node in raised) / max(1, sum(costs.values())),
             stays_float=float_leftovers(widths, INT16 if self._settings.scheme == "int16" else INT8),
-            missing_in_micro=missing_in_micro(widths),
+            missing_elsewhere=missing_elsewhere(widths),
         )
 
 

@@ -3,24 +3,27 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from midge._base.arrays import FLOAT32, INT8, INT16, DType
+from midge._base.arrays import FLOAT32, DType
 from midge._graph import Graph, Node
 from midge._operators.conv import CONVOLUTIONS
 from midge._operators.registry import Operator, all_operators
-from midge._quantize.kinds import is_constant, real_operands, real_results
+from midge._quantize.kinds import LSTM, is_constant, real_operands, real_results
 from midge._quantize.linear import TRANSPOSED, is_linear
 
 Widths = Mapping[Node, DType]  # the type in which each node computes
 
 _CONVERSIONS = ("CAST", "QUANTIZE", "DEQUANTIZE")
-# What TFLite Micro lacks, or gets wrong as docs/rounding.md tells, and for which there is no other form.
-_NOT_IN_MICRO = """
-    CEIL COS DIV EXP FLOOR GELU L2_POOL_2D LOG POW REDUCE_PROD ROUND SELECT SIN SQRT
-"""
-_NOT_IN_MICRO_INT16 = f"""{_NOT_IN_MICRO}
-    ARG_MAX ARG_MIN CUMSUM GATHER GATHER_ND RESIZE_BILINEAR
-    EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL NOT_EQUAL
-"""
+# What other runtimes lack, or get wrong as docs/rounding.md tells, where there is no other form: in both integer
+# types, and in int16 alone.
+_NOWHERE = "CEIL COS CUMSUM DIV FLOOR L2_POOL_2D POW ROUND SIN"
+_NOWHERE_IN_INT16 = "ARG_MAX ARG_MIN EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL NOT_EQUAL"
+_MISSING = {
+    "TFLite Micro": (
+        f"{_NOWHERE} EXP GELU LOG REDUCE_PROD SELECT SQRT",
+        f"{_NOWHERE_IN_INT16} GATHER GATHER_ND RESIZE_BILINEAR",
+    ),
+    "LiteRT": (_NOWHERE, f"{_NOWHERE_IN_INT16} {LSTM}"),
+}
 
 
 def uniform_widths(graph: Graph, dtype: DType) -> dict[Node, DType]:
@@ -55,7 +58,12 @@ def float_leftovers(widths: Widths, dtype: DType) -> list[str]:
     ]
 
 
-def missing_in_micro(widths: Widths) -> list[str]:
-    """The operators of the result that TFLite Micro lacks or gets wrong."""
-    lacking = {INT8: _NOT_IN_MICRO.split(), INT16: _NOT_IN_MICRO_INT16.split()}
-    return sorted({f"{dtype} {node.op}" for node, dtype in widths.items() if node.op in lacking.get(dtype, ())})
+def missing_elsewhere(widths: Widths) -> dict[str, list[str]]:
+    """For each other runtime, the operators of the result that it lacks or gets wrong."""
+    used = sorted({(dtype.name, node.op) for node, dtype in widths.items()})
+    missing: dict[str, list[str]] = {}
+    for runtime, (always, in_int16) in _MISSING.items():
+        lacking = {"int8": always.split(), "int16": always.split() + in_int16.split()}
+        if found := [f"{dtype} {op}" for dtype, op in used if op in lacking.get(dtype, ())]:
+            missing[runtime] = found
+    return missing
