@@ -71,8 +71,8 @@ def _integer_products(source: Tensor, weights: list[Tensor], biases: list[Tensor
     filters = np.concatenate([constant_of(gate, "weights") for gate in weights])
     bias = np.concatenate([constant_of(gate, "a bias") for gate in biases]) if biases else np.zeros(len(filters))
     supported(np.abs(bias.astype(float)).max() < 2.0**46 and filters.shape[1] < 1 << 22, "sums beyond 48 bits")
-    scales = np.array([gate.scale for gate in weights], FLOAT32) * np.float32(source.scale)
-    multipliers, shifts = channel_factors(np.repeat(scales.astype(np.float64) / _GATE_SCALE, len(filters) // 4))
+    scales = np.array([gate.scale for gate in weights]) * source.scale
+    multipliers, shifts = channel_factors(np.repeat(scales / _GATE_SCALE, len(filters) // 4))
     return partial(
         Conv,
         input_type=source.dtype,

@@ -50,7 +50,7 @@ def lower_float_svdf(node: Node, builder: Builder) -> None:
 
 
 def _factor(a: Tensor, b: Tensor, result: Tensor) -> float:
-    return float(np.float32(a.scale) * np.float32(b.scale) / np.float32(result.scale))
+    return a.scale * b.scale / result.scale
 
 
 @lowering("SVDF", types=(INT8,))
