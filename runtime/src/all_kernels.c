@@ -99,6 +99,7 @@ extern const midge_kernel midge_lstm_cell_s16_kernel;
 extern const midge_kernel midge_lstm_cell_f32_kernel;
 extern const midge_kernel midge_svdf_integer_kernel;
 extern const midge_kernel midge_svdf_f32_kernel;
+extern const midge_kernel midge_dsp_lstm_cell_kernel;
 extern const midge_kernel midge_scalar_conv_s8_kernel;
 extern const midge_kernel midge_scalar_depthwise_s8_kernel;
 extern const midge_kernel midge_scalar_row_s8_kernel;
@@ -260,6 +261,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_lstm_cell_f32_kernel,
     &midge_svdf_integer_kernel,
     &midge_svdf_f32_kernel,
+    &midge_dsp_lstm_cell_kernel,
     &midge_scalar_conv_s8_kernel,
     &midge_scalar_depthwise_s8_kernel,
     &midge_scalar_row_s8_kernel,

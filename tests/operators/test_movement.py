@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from midge._graph import Quant
-from support.agreement import check
+from support.agreement import assert_same_bytes, check
 from support.models import Net
 from support.oracles import litert_reference
+from support.targets import target_for
 
 
 def block(net, dtype, rank=None):
@@ -115,8 +116,7 @@ def reverse(net, dtype):
 def depth_and_space(net, dtype):
     size = net.pick(2, 3)
     x = net.input((net.pick(1, 2), 2 * size, size, size * size * net.pick(1, 2, 4)), dtype)
-    net.graph.outputs = [net.node("SPACE_TO_DEPTH", [x], block_size=size)] if dtype != np.int16 else []
-    net.graph.outputs += [net.node("DEPTH_TO_SPACE", [x], block_size=size)] if dtype != np.int16 else [x]
+    net.graph.outputs = [net.node(op, [x], block_size=size) for op in ("SPACE_TO_DEPTH", "DEPTH_TO_SPACE")]
 
 
 def space_and_batch(net, dtype):
@@ -172,4 +172,67 @@ def test_moves_as_the_oracle_does(move, dtype):
     for seed in range(3):
         net = Net(seed + 3 * np.dtype(dtype).num)
         move(net, dtype)
-        check(net, net.samples(3), oracle=litert_reference)
+        no_oracle = (move, dtype) == (depth_and_space, np.int16)  # the next test has this pair
+        check(net, net.samples(3), oracle=None if no_oracle else litert_reference)
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.bool_, np.uint8, np.int64])
+def test_other_types_move_as_int32_does(dtype):
+    wide, own = Net(1), Net(1)
+    for net, its_type in ((wide, np.int32), (own, dtype)):
+        x = net.input((1, 4, 2, 8), its_type, Quant.of(1.0))
+        x = net.node(
+            "DEPTH_TO_SPACE", [net.node("PAD", [x, net.constant([[0, 0], [1, 0], [0, 2], [3, 1]])])], block_size=2
+        )
+        net.node("SPACE_TO_DEPTH", [net.node("REVERSE_V2", [x, net.constant([1, 2])])], block_size=2)
+    x = own.rng.integers(0, 200, (2, 1, 4, 2, 8)).astype(dtype)
+    _, (expected,) = check(wide, [x.astype(np.int32)], oracle=litert_reference)
+    assert_same_bytes(check(own, [x], oracle=None)[1][0], expected.astype(dtype))
+
+
+@pytest.mark.parametrize("index_type", [np.int16, np.int32, np.int64])
+def test_indices_from_an_input_stay_in_bounds(index_type):
+    net = Net()
+    table = net.constant(np.arange(15).reshape(5, 3), np.int8)
+    net.node("GATHER", [table, net.input((8,), index_type)], axis=0)
+    limits = np.iinfo(index_type)
+    _, (rows,) = check(net, [np.array([[0, 4, 5, -1, -5, -6, limits.max, limits.min]], index_type)], oracle=None)
+    assert (rows[0, :, 0] // 3).tolist() == [0, 4, 4, 4, 0, 0, 4, 0]
+
+
+@pytest.mark.parametrize(("stored", "given"), [(np.int8, np.int8), (np.float32, np.float32), (np.int8, np.float32)])
+def test_embedding_lookup(stored, given):
+    net = Net()
+    table = net.constant(net.rng.integers(-127, 128, (9, 5)), stored, Quant.of(0.3) if stored == np.int8 else None)
+    net.node(
+        "EMBEDDING_LOOKUP",
+        [net.input((4,), np.int32), table],
+        dtype=given,
+        quant=table.quant if given == stored else None,
+    )
+    check(net, [net.rng.integers(0, 9, (3, 4), np.int32)])
+
+
+def test_concatenation_rescales_a_piece_of_another_scale():
+    net = Net()
+    net.node("CONCATENATION", [net.input((2,), quant=Quant.of(0.5)), net.input((2,), quant=Quant.of(1.0, 3))], axis=0)
+    _, (y,) = check(net, [np.array([[1, 2]], np.int8), np.array([[4, 100]], np.int8)], oracle=None)
+    assert y.tolist() == [[1, 2, 2, 127]]
+
+
+@pytest.mark.parametrize("op", ["PAD", "SLICE"])
+def test_output_overlaps_its_input(op):
+    net = Net()
+    x = net.input((40, 40, 4))
+    arguments = [[[1, 1], [1, 1], [0, 0]]] if op == "PAD" else [[1, 1, 0], [38, 38, 4]]
+    y = net.node(op, [x, *map(net.constant, arguments)])
+    compiled, _ = check(net)
+    assert compiled.arena_bytes == max(x.nbytes, y.nbytes)
+
+
+@pytest.mark.parametrize("board", ["virtual-m0", "virtual-m4"])
+def test_moves_on_a_core(board):
+    for seed, move in enumerate(MOVES):
+        net = Net(seed)
+        move(net, [np.int8, np.int16, np.float32][seed % 3])
+        target_for(board).check(net, net.samples(2))

@@ -11,6 +11,7 @@ from midge._image.compiled import Options
 from support.agreement import assert_runtimes_agree, assert_same_bytes, check
 from support.models import Net
 from support.recurrent import lstm, random_weights, raw_node
+from support.targets import BOARD_OF, target_for
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -18,6 +19,25 @@ from support.recurrent import lstm, random_weights, raw_node
 def test_lstm(dtype, seed):
     net = lstm(seed, dtype, steps=[1, 4, 6, 9][seed % 4], time_major=seed % 3 == 0, batches=1 + seed // 5)
     check(net, stream=True, tolerance=1e-5, cpu=CPUS[seed % len(CPUS)])
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.float32])
+@pytest.mark.parametrize("isa", BOARD_OF)
+def test_lstm_on_each_core(isa, dtype):
+    for seed in range(4 if isa == "dsp" else 1):
+        net = lstm(seed, dtype, steps=5, batches=1 + seed % 2)
+        target_for(BOARD_OF[isa]).check(net, stream=True)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
+def test_lstm_factors_near_a_power_of_two(cpu):
+    """A product of scales that is rounded to float32 would give a power of two, and other ties."""
+    net = lstm(2, np.int8, steps=40)
+    x, *matrices = net.graph.nodes[0].inputs[:5]
+    x.quant.scales[:] = 0.03
+    for matrix, bias in zip(matrices, net.graph.nodes[0].inputs[12:16], strict=True):
+        matrix.quant.scales[:], bias.quant.scales[:] = 2.0**-13 / x.scale, 2.0**-13
+    check(net, net.samples(20), stream=True, cpu=cpu)
 
 
 def test_twice_five_steps_equal_ten_unless_state_is_reset():
@@ -37,14 +57,14 @@ def test_lstm_with_peepholes_is_refused():
         compile_source(net.source(), Options())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("history_type", [np.int8, np.int16, np.float32])
 def test_svdf(history_type, seed):
     net = Net(seed)
     dtype = np.float32 if history_type == np.float32 else np.int8
     batches, units, rank, length, depth = net.pick(1, 2), net.pick(3, 8), net.pick(1, 2), net.pick(1, 5, 8), 11
     x = net.input((batches, depth), dtype)
-    quant = {np.int8: Quant.of(0.1, net.pick(0, 5)), np.int16: Quant.of(0.002)}.get(history_type)
+    quant = {np.int8: Quant.of(x.scale * 0.64, net.pick(0, 5)), np.int16: Quant.of(x.scale * 0.01)}.get(history_type)
     history = Tensor("history", np.dtype(history_type), (batches, units * rank * length), quant, is_state=True)
     features = random_weights(net, (units * rank, depth), dtype, 0.005)
     times = random_weights(net, (units * rank, length), history_type, history.scale / 10)

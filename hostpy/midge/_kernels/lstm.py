@@ -23,7 +23,7 @@ class LstmCell(Kernel):
     units: U32
 
     def estimated_cycles(self) -> int:
-        return 100 + 160 * self.batches * self.units
+        return 100 + 230 * self.batches * self.units
 
     def operands(self, memory: Memory, dtype: DType) -> tuple[Array, Array, Array]:
         """Both products with the gates first, and the cell."""
@@ -63,7 +63,7 @@ class LstmCellF32(LstmCell, id=105, source="kernels/lstm_f32.c"):
     clip: F32
 
     def estimated_cycles(self) -> int:
-        return 3 * super().estimated_cycles()
+        return 2 * super().estimated_cycles()
 
     def execute(self, memory: Memory) -> None:
         a, b, cell = self.operands(memory, FLOAT32)

@@ -17,6 +17,10 @@ from midge._operators.registry import blaming
 Scope = dict[Tensor, Tensor]  # what stands for the tensors of a graph, in one run of it
 
 
+# The operators that become others here, and so have no lowering.
+INLINED = ("CALL_ONCE", "GRU", "IF", "STABLEHLO_COMPOSITE", "VAR_HANDLE", "WHILE")
+
+
 class Inliner:
     def __init__(self) -> None:
         self.settler = Settler()

@@ -16,6 +16,7 @@ from midge._graph import Graph, Node, Quant, Signature, Tensor
 _MAX_NAME = 1000
 _MAX_NESTING = 16
 _MAX_ENTRIES = 8 * MAX_LAYERS  # tensors, operators and operands of all subgraphs together
+_LOOP_ADVICE = "give the model a fixed batch size, so that its loops convert without SELECT_TF_OPS"
 _LONG_OPCODE = 127  # from here on, only the newer of the two opcode fields has room
 
 
@@ -104,7 +105,8 @@ class _Reader:
         name = _text(table.Name()) or f"tensor_{index}"
         type_name = self._name_of("TensorType", table.Type())
         if type_name not in DTYPES and type_name != "INT4":
-            raise UnsupportedError(f"tensor {name!r} is of type {type_name}", "int8, int16 or float32 tensors")
+            advice = _LOOP_ADVICE if type_name == "VARIANT" else "int8, int16 or float32 tensors"
+            raise UnsupportedError(f"tensor {name!r} is of type {type_name}", advice)
         if table.Sparsity() is not None:
             raise UnsupportedError(f"tensor {name!r} is stored sparsely", "convert without sparsity")
         if table.ShapeLength() > MAX_RANK:

@@ -30,6 +30,8 @@ const void *midge_dsp_start_finishing(midge_dsp_finisher *finisher, const midge_
     } else if (finishing->shared && (uint8_t)factors[1] == 0 &&
                conv->high - conv->low == (narrow ? UINT8_MAX : UINT16_MAX)) {
         finisher->finish = narrow ? midge_dsp_finish_uniform_s8 : midge_dsp_finish_uniform_s16;
+    } else if (!finishing->shared && !narrow && conv->high - conv->low == UINT16_MAX) {
+        finisher->finish = midge_dsp_finish_unclamped_s16;
     } else {
         finisher->finish = narrow ? midge_dsp_finish_twice_s8 : midge_dsp_finish_twice_s16;
     }

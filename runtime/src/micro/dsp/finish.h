@@ -21,6 +21,9 @@ midge_dsp_finish midge_dsp_finish_twice_s8, midge_dsp_finish_twice_s16;
 /* The same, but faster, for one factor with no left shift, and the whole range of the type. */
 midge_dsp_finish midge_dsp_finish_uniform_s8, midge_dsp_finish_uniform_s16;
 
+/* The same as the first, but faster, for a factor of each channel's own and the whole range of int16: LSTM gates. */
+midge_dsp_finish midge_dsp_finish_unclamped_s16;
+
 /* Rounds once, ties upwards. A factor is one word, in units of 2^-32. */
 midge_dsp_finish midge_dsp_finish_once_s16;
 

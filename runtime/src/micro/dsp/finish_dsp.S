@@ -90,6 +90,32 @@ function \name
 end_function \name
 .endm
 
+.macro put_unclamped sum
+    ldm     factors!, {multiplier, scale}
+    lsl     \sum, \sum, scale
+    put_uniform 2, \sum
+.endm
+
+function midge_dsp_finish_unclamped_s16
+    push    {r4-r9, lr}
+    ldr     zero, [r3, #8]
+    ldr     factors, [r3]
+    b       2f
+1:  ldm     sums!, {r4, r6, r7, r8}
+  .irp sum, r4, r6, r7, r8
+    put_unclamped \sum
+  .endr
+2:  subs    count, #4
+    bhs     1b
+    adds    count, #4
+    beq     4f
+3:  ldr     value, [sums], #4
+    put_unclamped value
+    subs    count, #1
+    bne     3b
+4:  pop     {r4-r9, pc}
+end_function midge_dsp_finish_unclamped_s16
+
 finish midge_dsp_finish_twice_s8, 1, 1
 finish midge_dsp_finish_twice_s16, 2, 1
 finish midge_dsp_finish_once_s16, 2, 0
