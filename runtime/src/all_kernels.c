@@ -106,6 +106,7 @@ extern const midge_kernel midge_scalar_row_s8_kernel;
 extern const midge_kernel midge_scalar_row_s16_kernel;
 extern const midge_kernel midge_scalar_row_long_kernel;
 extern const midge_kernel midge_scalar_depthwise_s16_kernel;
+extern const midge_kernel midge_scalar_sparse_s8_kernel;
 extern const midge_kernel midge_scalar_add_s8_kernel;
 extern const midge_kernel midge_scalar_add_s16_kernel;
 extern const midge_kernel midge_scalar_multiply_s8_kernel;
@@ -268,6 +269,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_scalar_row_s16_kernel,
     &midge_scalar_row_long_kernel,
     &midge_scalar_depthwise_s16_kernel,
+    &midge_scalar_sparse_s8_kernel,
     &midge_scalar_add_s8_kernel,
     &midge_scalar_add_s16_kernel,
     &midge_scalar_multiply_s8_kernel,

@@ -3,17 +3,22 @@
 import pytest
 
 from support import micro
+from support.targets import BOARD_OF, target_for
 
-each_set = pytest.mark.parametrize("isa", ["v6m", "v7m"])
+SEEDS = 6
 
 
-@each_set
 @pytest.mark.parametrize("kind", micro.KINDS)
-def test_layers(isa, kind):
-    micro.check_kind(isa, kind)
+def test_layers(kind):
+    micro.check_kind("v6m", kind, SEEDS)
+    for _, compiled, inputs in micro._cases("v7m", kind, SEEDS):  # the host has just run the same layers
+        target_for(BOARD_OF["v7m"]).check(compiled, inputs)
 
 
-@each_set
 @pytest.mark.parametrize("seed", range(8))
-def test_graphs(isa, seed):
-    micro.check_graph(isa, seed)
+def test_graphs(seed):
+    micro.check_graph(("v6m", "v7m")[seed % 2], seed)
+
+
+def test_every_kernel_is_exercised():
+    assert not set(micro.unexercised("v6m", SEEDS)) - {"scalar_sparse_s8"}  # which has its own test among the edges

@@ -94,6 +94,11 @@ class ScalarTiled(TiledConv):
     certain_bits: U32
 
     @staticmethod
+    def estimated_fields(conv: Conv, found: Estimate, packed: bytes, scratch: int, pixels: int) -> dict[str, Any]:
+        estimated = {"estimate_offset": found.offset, "certain_bits": found.certain_bits}
+        return TiledConv.tiled_fields(conv, packed, scratch, pixels) | estimated
+
+    @staticmethod
     def scalar_fields(conv: Conv, bias: Array, middles: list[bytes], order: Array, scratch: int) -> dict[str, Any]:
         """`bias` is what the kernel's own sums lack. Channels are stored in `order`."""
         found = estimate(conv.rescale)
@@ -101,8 +106,7 @@ class ScalarTiled(TiledConv):
         packed = b"".join(
             starts[c].tobytes() + middles[c] + bytes(-len(middles[c]) % 4) + found.tails[c].tobytes() for c in order
         )
-        estimated = {"estimate_offset": found.offset, "certain_bits": found.certain_bits}
-        return TiledConv.tiled_fields(conv, packed, scratch, PIXELS) | estimated
+        return ScalarTiled.estimated_fields(conv, found, packed, scratch, PIXELS)
 
     def unpacked_channels(self, weights: Array, words: Array, surplus: Array | int = 0) -> Conv:
         """`words` is int32 [channels][3]: the first sum and the tail. The kernel's sums are `surplus` too great."""

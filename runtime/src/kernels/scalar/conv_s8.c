@@ -1,26 +1,7 @@
+#include "../../bytes.h"
 #include "../../micro/scalar/pairs.h"
 #include "../../records/scalar_conv.h"
-
-#include <stddef.h>
-
-typedef char gather_knows_where_the_zero_is[offsetof(midge_packed_conv, input_zero) == 46 ? 1 : -1];
-
-static const uint8_t *multiply(const midge_tile *patches)
-{
-    const midge_scalar_tiled *op = (const midge_scalar_tiled *)patches->op;
-    midge_scalar_tile tile;
-    midge_scalar_tile_of(&tile, op);
-    tile.constants = patches->packed;
-    tile.inputs = patches->scratch;
-    tile.steps = (patches->depth + 3) / 4;
-    tile.output = (int8_t *)patches->output;
-    tile.channel_step = 1;
-    tile.pixels = patches->pixels;
-    tile.channels = op->base.group_out_channels;
-    return midge_scalar_pairs(&tile);
-}
-
-static const midge_tiling tiling = {midge_scalar_gather_pairs, multiply, 1, 1};
+#include "patches.h"
 
 /* Channels differ in size by their outliers, so each is found from the one before. */
 static bool channels_fit(const midge_net *net, const midge_tiled_conv *op, uint32_t steps)
@@ -51,16 +32,56 @@ static bool channels_fit(const midge_net *net, const midge_tiled_conv *op, uint3
 static bool configure(const midge_net *net, const void *record)
 {
     const midge_tiled_conv *op = record;
-    if (op->tile_pixels != MIDGE_SCALAR_PIXELS || !midge_tiled_conv_fits(net, op, &tiling)) {
+    if (!midge_tiled_sizes_fit(net, op, 1, 1)) {
         return false;
     }
     const uint32_t steps = (midge_conv_depth(&op->base) + 3) / 4;
     return midge_writable(net, op->scratch, steps, MIDGE_SCALAR_PAIRS_BLOCK) && channels_fit(net, op, steps);
 }
 
+static void pad(const midge_scalar_patches *patches)
+{
+    const uint32_t zero = (uint32_t)patches->op->base.input_zero, pair = (zero << 16) + zero + MIDGE_SCALAR_LIFT;
+    midge_word *target = patches->whole.target;
+    const uint32_t words = (patches->whole.run * patches->whole.rows + 3) / 4 * 2 * MIDGE_SCALAR_PIXELS;
+    for (uint32_t at = 0; at != words; at += 2 * MIDGE_SCALAR_PIXELS) {
+        target[at] = target[at + MIDGE_SCALAR_PIXELS] = pair;
+    }
+}
+
 static void execute(const midge_net *net, const void *record)
 {
-    midge_for_each_tile(net, record, &tiling);
+    const midge_tiled_conv *op = record;
+    const midge_window *window = &op->base.base.window;
+    uint32_t *scratch = midge_address(net, op->scratch);
+    int8_t *output = midge_address(net, op->base.base.output);
+    midge_scalar_patches patches;
+    midge_scalar_first_patch(&patches, net, op);
+    midge_scalar_tile tile;
+    midge_scalar_tile_of(&tile, record);
+    tile.inputs = scratch;
+    tile.steps = (patches.whole.run * patches.whole.rows + 3) / 4;
+    tile.channel_step = 1;
+    tile.channels = op->group_out_channels;
+    for (uint32_t left = (uint32_t)window->batches * window->out_height * window->out_width; left != 0;) {
+        const uint32_t batch = patches.next.batch, y = patches.next.y, x = patches.next.x;
+        tile.constants = midge_address(net, op->packed);
+        tile.pixels = left < MIDGE_SCALAR_PIXELS ? left : MIDGE_SCALAR_PIXELS;
+        for (uint32_t group = 0; group < op->base.groups; group++) {
+            patches.next.batch = batch + group * op->group_in_channels;
+            patches.next.y = y;
+            patches.next.x = x;
+            for (uint32_t *column = scratch; column != scratch + tile.pixels; column++) {
+                patches.whole.target = column;
+                midge_scalar_gather_patch(&patches, midge_scalar_gather_pairs, pad);
+            }
+            patches.next.batch -= group * op->group_in_channels;
+            tile.output = output + group * op->group_out_channels;
+            tile.constants = midge_scalar_pairs(&tile);
+        }
+        output += tile.pixels * op->base.out_channels;
+        left -= tile.pixels;
+    }
 }
 
 const midge_kernel midge_scalar_conv_s8_kernel = {MIDGE_KERNEL_SCALAR_CONV_S8, configure, execute};

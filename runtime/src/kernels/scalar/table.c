@@ -1,7 +1,7 @@
 #include "table.h"
 
 #include "../../bytes.h"
-#include "../elements.h"
+#include "scratch.h"
 
 #define MAX_TAPS (1u << 12)
 
@@ -15,11 +15,7 @@ bool midge_scalar_table_fits(const midge_net *net, const midge_tiled_conv *op, u
         return false;
     }
     const uint32_t words = taps * MIDGE_SCALAR_PIXELS + (conv->in_channels * in_bytes + 3) / 4;
-    const uint32_t pixels = (uint32_t)window->batches * window->out_height * window->out_width;
-    const midge_ref output = conv->base.output;
-    const bool apart = op->scratch < output ? output - op->scratch >= 4 * words
-                                            : op->scratch - output >= pixels * conv->out_channels * out_bytes;
-    return apart && midge_writable(net, op->scratch, words, 4);
+    return midge_scalar_scratch_is_safe(net, op, words, out_bytes);
 }
 
 typedef struct {
@@ -28,15 +24,28 @@ typedef struct {
     uint32_t batch; /* the entry of its first pixel */
 } geometry;
 
-/* Coordinates wrap, so one comparison finds the padding on both sides. */
-static void fill_column(midge_word *entry, const geometry *at, uint32_t top, uint32_t left)
+/* Fills the columns of `count` pixels that are neighbours in an output row, the first at `top` and `left`.
+ * Coordinates wrap, so one comparison finds the padding on both sides. */
+static void fill_columns(midge_word *entry, uint32_t count, const geometry *at, uint32_t top, uint32_t left)
 {
     const midge_window *window = at->window;
+    const uint32_t stride = window->stride_x * at->pixel_bytes, reach = (count - 1) * window->stride_x;
     for (uint32_t rows = window->height, y = top; rows != 0; rows--, y += window->dilation_y) {
         const uint32_t width = y < window->in_height ? window->in_width : 0;
-        const uint32_t row = at->batch + y * width * at->pixel_bytes;
         for (uint32_t columns = window->width, x = left; columns != 0; columns--, x += window->dilation_x) {
-            *entry = x < width ? row + x * at->pixel_bytes : at->padding;
+            uint32_t inside = at->batch + (y * width + x) * at->pixel_bytes;
+            if (count == MIDGE_SCALAR_PIXELS && x < width && x + reach < width) {
+                entry[0] = inside;
+                entry[1] = inside += stride;
+                entry[2] = inside += stride;
+                entry[3] = inside += stride;
+                entry[4] = inside += stride;
+                entry[5] = inside + stride;
+            } else {
+                for (uint32_t i = 0, column = x; i < count; i++, column += window->stride_x, inside += stride) {
+                    entry[i] = column < width ? inside : at->padding;
+                }
+            }
             entry += MIDGE_SCALAR_PIXELS;
         }
     }
@@ -60,10 +69,14 @@ void midge_scalar_for_each_table(const midge_net *net, const midge_tiled_conv *o
     uint32_t first = 0, pixels = 0;
     for (uint32_t batch = window->batches; batch != 0; batch--) {
         for (uint32_t y = 0; y < window->out_height; y++) {
-            for (uint32_t x = 0; x < window->out_width; x++) {
-                fill_column(table + pixels, &at, y * window->stride_y - window->pad_top,
-                            x * window->stride_x - window->pad_left);
-                if (++pixels == MIDGE_SCALAR_PIXELS) {
+            for (uint32_t x = 0; x < window->out_width;) {
+                const uint32_t room = MIDGE_SCALAR_PIXELS - pixels;
+                const uint32_t count = window->out_width - x < room ? window->out_width - x : room;
+                fill_columns(table + pixels, count, &at, y * window->stride_y - window->pad_top,
+                             x * window->stride_x - window->pad_left);
+                x += count;
+                pixels += count;
+                if (pixels == MIDGE_SCALAR_PIXELS) {
                     compute(net, op, first, pixels);
                     first += pixels;
                     pixels = 0;
@@ -73,9 +86,7 @@ void midge_scalar_for_each_table(const midge_net *net, const midge_tiled_conv *o
         at.batch += (uint32_t)window->in_height * window->in_width * at.pixel_bytes;
     }
     if (pixels != 0) {
-        for (uint32_t absent = pixels; absent < MIDGE_SCALAR_PIXELS; absent++) {
-            fill_column(table + absent, &at, window->in_height, 0);
-        }
+        fill_columns(table + pixels, MIDGE_SCALAR_PIXELS - pixels, &at, window->in_height, 0);
         compute(net, op, first, pixels);
     }
 }

@@ -8,14 +8,14 @@
 #ifndef MIDGE_SCALAR_PAIRS_H
 #define MIDGE_SCALAR_PAIRS_H
 
-#include "../../kernels/conv_tiled.h"
+#include "piece.h"
 #include "tile.h"
 
 #define MIDGE_SCALAR_LIFT 129
 #define MIDGE_SCALAR_PAIRS_BLOCK (2 * MIDGE_SCALAR_PIXELS * 4)
 
-/* A midge_gather_function that fills the scratch as int16 [pair][6 pixels][2]. It may spoil the next element. */
-void midge_scalar_gather_pairs(const midge_tile *tile, uint32_t at, const void *source, uint32_t count);
+/* The target is one pixel's first pair in int16 [pair][6 pixels][2]. 20 bytes of stack. */
+midge_scalar_gather_function midge_scalar_gather_pairs;
 
 /* Inputs     a block is two pairs. Those of absent pixels, and those whose weights are 0, may hold anything.
  * Constants  per channel, as in tile.h: for each block the weights 1, 3, 2 and 0; then a byte for each outlier,

@@ -1,6 +1,7 @@
 /* What both instruction sets share of pairs.h. Its user defines `step`, and:
  *   add_outlier  adds `weight` times the low halves of the six words at `inputs` to the sums
- *   copy_pairs   gathers `count` elements, an even number above 0, and advances `source` and `target` */
+ *   copy_pairs   gathers `count` elements, an even number above 0, from `source` to `target`; r6 holds ROW, and r7 must stay */
+#include "piece.inc"
 #include "tile.inc"
 
     .equ ROW, 24                /* one pair of each pixel */
@@ -28,70 +29,38 @@
     lsls    constants, #2
 .endm
 
-tile        .req r0
-at          .req r1
-source      .req r2
-count       .req r3
 target      .req r4
 first       .req r0
 second      .req r1
 
-    .equ TILE_OP, 0
-    .equ TILE_SCRATCH, 8
-    .equ TILE_PIXELS, 16
-    .equ OP_INPUT_ZERO, 46
-
 .macro gather_function name
 function \name
     push    {r4-r7, lr}
-    ldr     target, [tile, #TILE_SCRATCH]
-    ldr     r5, [tile, #TILE_PIXELS]
-    lsls    r5, #2
-    adds    target, r5
-    lsrs    r5, at, #1
+    ldr     r7, [r0, #PIECE_TARGET]
+    for_each_row
+    lsrs    target, at, #1
     movs    r6, #ROW
-    muls    r5, r6
-    adds    target, r5
-    cmp     source, #0
-    beq     .Lpad
+    muls    target, r6
+    add     target, r7
     lsrs    at, #1
     bcc     1f
-    ldrb    second, [source]    /* completes a pair that the last piece began */
+    ldrb    second, [source]    /* an odd start is the second half of a pair */
     sxtb    second, second
     strh    second, [target, #2]
     adds    source, #1
     adds    target, #ROW
     subs    count, #1
-1:  lsls    r7, count, #31
-    lsrs    count, #1
-    beq     2f
-    lsls    count, #1
+1:  lsrs    first, count, #1
+    bcc     2f
+    subs    count, #1           /* and an odd end is the first half */
+    muls    first, r6
+    ldrsb   second, [source, count]
+    adds    second, #LIFT
+    strh    second, [target, first]
+    cmp     count, #0
+2:  beq     3f
     copy_pairs
-2:  cmp     r7, #0
-    beq     3f
-    ldrb    first, [source]
-    sxtb    first, first
-    adds    first, #LIFT
-    strh    first, [target]
-3:  pop     {r4-r7, pc}
-
-.Lpad:
-    ldr     r5, [tile, #TILE_OP]
-    ldrh    r5, [r5, #OP_INPUT_ZERO]
-    lsrs    at, #1
-    bcc     1f
-    strh    r5, [target, #2]
-    adds    target, #ROW
-    subs    count, #1
-    beq     3b
-1:  lsls    second, r5, #16
-    sxth    first, r5
-    adds    first, #LIFT
-    adds    first, second
-2:  str     first, [target]
-    adds    target, #ROW
-    subs    count, #2
-    bgt     2b
+3:  end_of_row
     pop     {r4-r7, pc}
 end_function \name
 .endm

@@ -3,12 +3,14 @@
 #if !MIDGE_HAS_V6M
 #include "../../bytes.h"
 
-void midge_scalar_gather_pairs(const midge_tile *tile, uint32_t at, const void *source, uint32_t count)
+void midge_scalar_gather_pairs(const midge_scalar_piece *piece)
 {
-    for (uint32_t i = 0; i < count; i++, at++) {
-        const int32_t x = source ? ((const int8_t *)source)[i] : tile->op->base.input_zero;
-        midge_word *pair = (midge_word *)tile->scratch + at / 2 * MIDGE_SCALAR_PIXELS + tile->pixels;
-        *pair = at % 2 ? (*pair & 0xFFFFu) | (uint32_t)x << 16 : (uint32_t)(x + MIDGE_SCALAR_LIFT);
+    for (uint32_t row = 0; row < piece->rows; row++) {
+        for (uint32_t i = 0, at = piece->at + row * piece->at_step; i < piece->run; i++, at++) {
+            const uint32_t x = (uint32_t)piece->source[row * piece->source_step + i];
+            midge_word *pair = (midge_word *)piece->target + at / 2 * MIDGE_SCALAR_PIXELS;
+            *pair = at % 2 ? (*pair & 0xFFFFu) | x << 16 : (*pair & 0xFFFF0000u) | (x + MIDGE_SCALAR_LIFT);
+        }
     }
 }
 

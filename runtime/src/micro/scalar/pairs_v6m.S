@@ -55,6 +55,7 @@
 .macro copy_pairs
     adds    source, count
     adds    r5, source, #1
+    adds    r6, r6
     negs    count, count
     lsls    first, count, #31 - 1
     bpl     4f
@@ -62,8 +63,7 @@
     b       5f
 4:  copy_pair 0
 5:  copy_pair 1
-    add     target, r6          /* unlike ADDS, these keep the flags */
-    add     target, r6
+    add     target, r6          /* unlike ADDS, this keeps the flags */
     bne     4b
 .endm
 

@@ -1,45 +1,10 @@
 /* What both instruction sets share of row.h. Its user defines:
  *   set_constant  puts in `constant` what the other macros need
- *   prepare_s8    adds 128 to the byte in `x`; goes to the next label 1 if that makes 0, and else loads `word`
- * A method is a pair of macros: `<method>_add` adds x times `word` to four sums, and `<method>_sort` turns the four
- * that it leaves into those of the four filters. */
-#include "frame.inc"
-
-inputs      .req r0
-constant    .req r1
-weights     .req r2
-x           .req r3
-word        .req r4
-product     .req r5
-sum6        .req r6
-sum7        .req r7
+ *   prepare_s8    adds 128 to the byte in `x`; goes to the next label 1 if that makes 0, and else loads `word` */
+#include "quads.inc"
 
     .equ INPUTS_END, 0
     .equ SUMS, 4
-
-/* No byte is masked out: sum j gets (word >> 8 * j) * x, which is filter j's product plus 256 times sum j + 1. */
-.macro shifted_add a, b, c, d
-    lsrs    product, word, #24
-    muls    product, x
-    add     \d, product
-    lsrs    product, word, #16
-    muls    product, x
-    add     \c, product
-    lsrs    product, word, #8
-    muls    product, x
-    add     \b, product
-    muls    word, x
-    add     \a, word
-.endm
-
-.macro shifted_sort a, b, c, d
-    lsls    constant, \b, #8
-    subs    \a, constant
-    lsls    constant, \c, #8
-    subs    \b, constant
-    lsls    constant, \d, #8
-    subs    \c, constant
-.endm
 
 .macro row_step bytes, words, method, k
     .if \bytes == 1
@@ -60,15 +25,6 @@ sum7        .req r7
 1:
 .endm
 
-.macro store_sums method, a, b, c, d
-    mov     weights, \a
-    mov     x, \b
-    mov     word, \c
-    mov     product, \d
-    \method\()_sort weights, x, word, product
-    stm     inputs!, {weights, x, word, product}
-.endm
-
 /* The loop takes four inputs a pass, and is entered part of the way in so that it ends with them. */
 .macro row_function name, bytes, words, method
 function \name
@@ -85,10 +41,7 @@ function \name
     subs    inputs, word
     lsls    word, x, #\words + 1
     subs    weights, word
-    movs    sum7, #0
-    .irp sum, sum0, sum1, sum2, sum3, sum4, sum5, sum6
-    mov     \sum, sum7
-    .endr
+    clear_sums
     set_constant
     cmp     x, #0
     beq     10f

@@ -2,9 +2,9 @@
  *   step         adds one block of inputs to the six sums, and advances `inputs` and `constants`
  *   after_steps  leaves `constants` at the channel's tail
  * Both may change `weight` and x0 to x2. `spare` starts as the channel's number. */
+#include "estimate.inc"
 #include "frame.inc"
 
-constants   .req r0
 inputs      .req r1
 inputs_end  .req r2
 spare       .req r3
@@ -12,15 +12,7 @@ weight      .req r4
 x0          .req r5
 x1          .req r6
 x2          .req r7
-
-/* While a channel is finished. */
-output      .req r1
-pixel_step  .req r2
-factor      .req r3
-limit       .req r4
-offset      .req r5
-certain     .req r6
-value       .req r7
+pixel_step  .req r2         /* while a channel is finished */
 
 /* The frame starts with a copy of the midge_scalar_tile. */
     .equ INPUTS, 4
@@ -39,12 +31,6 @@ value       .req r7
     .equ FIRST_FINISH, 56       /* where to enter the finishing, so that absent pixels are passed over */
     .equ FRAME, 60
     .equ CHANNEL, STEPS
-
-#if MIDGE_HAS_V7M
-#include "estimate_v7m.inc"
-#else
-#include "estimate_v6m.inc"
-#endif
 
 /* Pixels are finished from the last down, so sum5 has left lr before any call. */
 .macro finish pixel
@@ -133,19 +119,11 @@ function \name
 
     ldm     constants!, {factor, certain}   /* the tail: multiplier and range */
     ldr     value, [sp, #ESTIMATE_OFFSET]
-    lsrs    factor, #7
-    lsrs    factor, certain
-    lsls    limit, certain, #12
-    lsrs    limit, #20
-    lsls    limit, certain
-    asrs    offset, certain, #20
-    lsls    offset, certain
-    muls    offset, factor
-    adds    offset, value
+    unpack_tail factor, value
     ldr     certain, [sp, #CERTAIN_BITS]
+    ldr     value, [sp, #FIRST_FINISH]
     ldr     output, [sp, #OUTPUT]
     ldr     pixel_step, [sp, #CHANNEL_STEP]
-    ldr     value, [sp, #FIRST_FINISH]
     adds    pixel_step, output
     str     pixel_step, [sp, #OUTPUT]
     ldr     pixel_step, [sp, #PIXEL_STEP]
@@ -171,17 +149,7 @@ function \name
     add     sp, #FRAME
     restore_and_return
 
-/* Turns the sum in `value` into its output, and keeps every other register but lr. */
 .Lcall_exact:
-    push    {r0-r4, lr}
-    mov     r4, r12
-    subs    r1, constants, #4
-    subs    r1, #4
-    movs    r0, value
-    ldr     r2, [sp, #24 + CONV]
-    bl      midge_scalar_exact
-    movs    value, r0
-    mov     r12, r4
-    pop     {r0-r4, pc}
+    exact_subroutine
 end_function \name
 .endm

@@ -1,0 +1,42 @@
+/* The rescale of tile.h. Its user defines CONV, where the frame holds the midge_packed_conv's address, and LOW. */
+constants   .req r0
+output      .req r1
+factor      .req r3
+limit       .req r4
+offset      .req r5
+certain     .req r6
+value       .req r7
+
+#if MIDGE_HAS_V7M
+#include "estimate_v7m.inc"
+#else
+#include "estimate_v6m.inc"
+#endif
+
+/* From a tail, with its range in `certain`: sets `factor`, `limit` and `offset`. */
+.macro unpack_tail multiplier, estimate_offset
+    lsrs    factor, \multiplier, #7
+    lsrs    factor, certain
+    lsls    limit, certain, #12
+    lsrs    limit, #20
+    lsls    limit, certain
+    asrs    offset, certain, #20
+    lsls    offset, certain
+    muls    offset, factor
+    add     offset, \estimate_offset
+.endm
+
+/* A subroutine that turns the sum in `value` into its output, and keeps every other register but lr.
+ * `constants` is at the end of the tail. */
+.macro exact_subroutine
+    push    {r0-r4, lr}
+    mov     r4, r12
+    subs    r1, constants, #4
+    subs    r1, #4
+    movs    r0, value
+    ldr     r2, [sp, #24 + CONV]
+    bl      midge_scalar_exact
+    movs    value, r0
+    mov     r12, r4
+    pop     {r0-r4, pc}
+.endm
