@@ -1,0 +1,93 @@
+"""What one inference of an exported model costs on a core."""
+
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import midge
+from benchmarks.samples import random_samples
+from benchmarks.trace import trace
+from midge._api.compile import compiled_model
+from midge._base.arrays import Array
+from midge._base.errors import DeviceError
+from midge._boards.board import Board
+from midge._boards.catalog import find_board
+from midge._build import cache
+from midge._build.cmake import build_folder
+from midge._build.elf import Elf
+from midge._build.firmware import firmware_sources
+from midge._build.project import project_files
+from midge._build.toolchain import find_toolchain
+from midge._image.compiled import Compiled
+
+BOARDS = {
+    "cortex-m0plus": "mps2-an385",  # a Cortex-M3, which has all of its instructions
+    "cortex-m3": "mps2-an385",
+    "cortex-m4": "mps2-an386",
+    "cortex-m55": "mps3-an547",
+}
+_START_UP = ("firmware/startup.c", "firmware/memory.c", "board/mps.c", ".h")
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Build:
+    cpu: str
+    compiler: str = "gcc"
+    level: str = "2"  # as in -O2
+
+    @property
+    def board(self) -> Board:
+        return replace(find_board(BOARDS[self.cpu]), cpu=self.cpu, drivers=("mps",))
+
+    def link(self, sources: dict[str, str], path: Path) -> Elf:
+        """Build `sources`, which include a main function, with midge's start-up code."""
+        toolchain, board = find_toolchain(self.compiler), self.board
+        common = {name: text for name, text in firmware_sources(board).items() if name.endswith(_START_UP)}
+        files = project_files(board, toolchain, common | sources, workspace_bytes=16)
+        files["CMakeLists.txt"] += f"target_compile_options(firmware.elf PRIVATE -O{self.level})\n"
+        with cache.work_folder(cache.content_key("benchmark", repr(self), toolchain.identity, path.name)) as folder:
+            cache.update_files(folder, files)
+            path.write_bytes(build_folder(folder, toolchain, f"{path.stem} for {self.cpu}"))
+        return Elf(path)
+
+
+@dataclass(frozen=True)
+class Cost:
+    work: int  # modelled cycles, or instructions on a core without a model
+    ram: int
+    flash: int | None = None  # not always recorded for the peer
+
+
+def measure(path: Path, build: Build) -> tuple[Cost, Counter[str]]:
+    """The cost, and each function's share of the work. Fails unless the outputs are the simulator's."""
+    model = midge.compile(path, cpu=build.cpu)
+    compiled = compiled_model(model)
+    inputs = random_samples(compiled.inputs, 1)
+    expected = b"".join(output.tobytes() for output in midge.run(model, inputs))
+    with tempfile.TemporaryDirectory() as scratch:
+        source = midge.export(model, Path(scratch) / "net", name="net").parent
+        library = {f"net/{x.relative_to(source).as_posix()}": _read(x) for x in source.rglob("*.*")}
+        headers = {name: text for name, text in library.items() if name.endswith(".h")}
+        program = {"main.c": _read(_HERE / "main.c"), "sample.h": _sample_header(compiled, inputs)}
+        whole = build.link(program | library, Path(scratch) / "benchmark.elf")
+        bare = build.link(program | headers | {"no_model.c": _read(_HERE / "no_model.c")}, Path(scratch) / "bare.elf")
+        traced = trace(build.board, whole, "net_invoke")
+    if traced.printed[:-4] != expected:
+        raise DeviceError(f"{path} on {build.cpu} did not give the simulator's bytes", "`midge verify` finds the layer")
+    stack = int.from_bytes(traced.printed[-4:], "little")
+    cost = Cost(traced.work.total(), whole.ram_bytes - bare.ram_bytes + stack, len(whole.flash) - len(bare.flash))
+    return cost, traced.work
+
+
+def _sample_header(compiled: Compiled, inputs: list[Array]) -> str:
+    sample = ",".join(str(byte) for values in inputs for byte in values.tobytes())
+    lines = [f"static const uint8_t sample[] = {{{sample}}};"]
+    for side, ports in (("input", compiled.inputs), ("output", compiled.outputs)):
+        lines.append(f"static const uint32_t {side}_bytes[] = {{{', '.join(str(port.nbytes) for port in ports)}}};")
+    return "\n".join(lines) + "\n"
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")

@@ -1,0 +1,62 @@
+"""The benchmark command runs, refuses wrong bytes, and relates its figures to the peer's the right way round."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+import midge
+from benchmarks import kernels, tables
+from benchmarks.kernels import Build, Cost
+from benchmarks.models import Subject
+from midge._base.errors import DeviceError
+from support.host import ROOT, call, require_tool
+from support.models import Net
+
+
+@pytest.fixture
+def model(tmp_path):
+    require_tool("arm-none-eabi-gcc")
+    require_tool("qemu-system-arm")
+    net = Net()
+    net.dense(net.input((1, 64)), 32)
+    (tmp_path / "small.tflite").write_bytes(net.source().content)
+    return tmp_path / "small.tflite"
+
+
+def cells(table):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines() if line.startswith("|")]
+
+
+def test_the_command_measures_kernels_and_simulator(model):
+    pytest.importorskip("tflite_micro", reason="the wheel is for Linux only")
+    printed = call(sys.executable, "-m", "benchmarks", model, "--cpu", "cortex-m4", "--samples", "3", cwd=ROOT)
+    on_core, simulated = (row for row in cells(printed.decode()) if row[0] == "small")
+    cycles, ram, flash = (int(cell.replace(",", "")) for cell in on_core[1::2])
+    compiled = midge.compile(model)
+    assert cycles > 64 * 32 / 2  # no instruction of this core multiplies more than twice
+    assert 0 < ram - compiled.arena_bytes < 1024
+    assert 0 < flash - len(compiled.image) < 16384
+    assert all(float(cell) >= 0 for cell in simulated[1:])
+
+
+def test_other_bytes_than_the_simulators_are_refused(model, monkeypatch):
+    run = midge.run
+    monkeypatch.setattr(midge, "run", lambda *arguments: [output ^ 1 for output in run(*arguments)])
+    with pytest.raises(DeviceError, match="did not give the simulator's bytes"):
+        kernels.measure(model, Build("cortex-m4"))
+
+
+def test_ratios_and_their_geometric_means():
+    peer = {"cortex-m4": Cost(1600, 1000, 1000)}
+    results = [
+        (Subject(Path(), "a", "Suite", peer), Cost(800, 100, 500)),
+        (Subject(Path(), "own"), Cost(1, 2, 3)),
+        (Subject(Path(), "b", "Suite", peer), Cost(200, 400, 2000)),
+    ]
+    assert cells(tables.kernel_table(Build("cortex-m4"), results))[2:] == [
+        ["a", "800", "2.00", "100", "0.10", "500", "0.50"],
+        ["b", "200", "8.00", "400", "0.40", "2,000", "2.00"],
+        ["**Suite, mean of 2**", "", "4.00", "", "0.20", "", "1.00"],
+        ["own", "1", "", "2", "", "3", ""],
+    ]
