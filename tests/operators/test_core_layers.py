@@ -51,6 +51,24 @@ def test_sums_on_ties_of_both_signs_round_twice(output_scale, cpu):
     check(net, [np.arange(-128, 128, dtype=np.int8).reshape(1, 256, 1)], cpu=cpu)
 
 
+def test_int8_sums_too_long_for_float32_stay_exact():
+    net, depth = Net(), 2049
+    x = net.input((1, depth), quant=Quant.of(1.0))
+    weights = net.constant(np.full((1, depth), 127), np.int8, Quant.of(1.0))
+    bias = net.constant([5 - depth * 127 * 127], np.int32, Quant.of(1.0))
+    net.node("FULLY_CONNECTED", [x, weights, bias], quant=Quant.of(1.0))
+    _, (y,) = check(net, [np.full((1, 1, depth), 127, np.int8)])
+    assert y.item() == 5
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m55"])
+def test_sums_wrap_when_a_huge_factor_shifts_them_left(cpu):
+    net = Net()
+    x = net.input((256, 1), quant=Quant.of(1.0))
+    net.node("FULLY_CONNECTED", [x, net.constant([[127]], np.int8, Quant.of(1.0))], quant=Quant.of(2.0**-20))
+    check(net, [np.arange(-128, 128, dtype=np.int8).reshape(1, 256, 1)], cpu=cpu)
+
+
 def test_dense_with_channel_scales_far_apart():
     net = Net()
     net.dense(net.input((2, 20)), 3, bias=False)

@@ -47,6 +47,10 @@ def test_high_multiply_rounds_ties_upwards():
     assert computed("high_multiply", cases).tolist() == [ties_up(Fraction(a * b, 2**31)) for a, b in cases]
 
 
+def test_high_multiply_saturates_in_python_as_vqrdmulh_does():
+    assert fixedpoint.high_multiply(INT32_MIN, INT32_MIN) == INT32_MAX
+
+
 def test_rounding_shift_rounds_ties_away_from_zero():
     cases = list(itertools.product(EDGES, range(32)))
     assert computed("rounding_shift", cases).tolist() == [ties_away(Fraction(x, 2**shift)) for x, shift in cases]
