@@ -62,7 +62,7 @@ def split(rows: Array, *parts: tuple[type[np.generic], int]) -> list[Array]:
 
 def paired(even: Array, odd: Array) -> Array:
     """int16 [block][step][2][2] of 256 * odd + even, from [block][2][2 * steps] of each."""
-    return (256 * odd + even).astype(INT16).reshape(len(even), 2, -1, 2).swapaxes(1, 2)
+    return np.asarray(256 * odd + even, INT16).reshape(len(even), 2, -1, 2).swapaxes(1, 2)
 
 
 def unpaired(halves: Array) -> Array:

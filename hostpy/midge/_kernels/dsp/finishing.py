@@ -1,5 +1,7 @@
 """The two ways from a sum to an output: built into an int8 microkernel, or in a pass of its own."""
 
+from typing import Any
+
 import numpy as np
 
 from midge._base.arrays import INT8, INT16, Array
@@ -71,7 +73,7 @@ class DspFinishing(Record):
         )
 
     @property
-    def conv_fields(self) -> dict[str, object]:
+    def conv_fields(self) -> dict[str, Any]:
         types = {1: INT8, 2: INT16}
         return {"input_type": types[self.in_bytes], "output_type": types[self.out_bytes], "wide": bool(self.once)}
 

@@ -50,7 +50,9 @@ class DspWinogradConv(PackedConv, id=409, source="kernels/dsp/winograd.c"):
 
     def sweep(self, source: Span) -> Sweep | None:
         w = self.window
-        batch, y, x = np.ix_(np.arange(w.batches), np.arange(0, w.out_height, self.rows), range(0, w.out_width, _STRIP))
+        batch, y, x = np.ix_(
+            np.arange(w.batches), np.arange(0, w.out_height, self.rows), np.arange(0, w.out_width, _STRIP)
+        )
         last_row = batch * w.out_height + np.minimum(y + self.rows, w.out_height) - 1
         written = last_row * w.out_width + np.minimum(x + _STRIP, w.out_width)
         needed = w.first_pixels()[np.append(((batch * w.out_height + y) * w.out_width + x).ravel()[1:], w.out_pixels)]
