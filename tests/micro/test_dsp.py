@@ -6,9 +6,8 @@ import pytest
 from midge._compiler import compile_source
 from midge._graph import Quant
 from midge._image.compiled import Options
-from support import layers, micro
+from support import micro
 from support.models import Net
-from support.targets import target_for
 
 
 @pytest.mark.parametrize("kind", micro.KINDS)
@@ -132,12 +131,13 @@ def test_additions_at_both_ends_of_the_range(dtype, scales, op):
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int16])
-@pytest.mark.parametrize("layer", [layers.conv, layers.depthwise, layers.dense, layers.pool])
-def test_inputs_need_not_be_aligned(layer, dtype):
+def test_tensors_need_not_be_aligned(dtype):
     net = Net(3)
-    flat = net.node("SLICE", [net.input((1 + 6 * 7 * 8,), dtype), net.constant([1]), net.constant([-1])])
-    layer(net, net.reshape(flat, (1, 6, 7, 8)))
-    assert all(name.startswith("dsp_") for name in kernels_run_for(net))
+    x = net.depthwise(net.conv(net.input((1, 7, 7, 3), dtype), 8))
+    x = net.conv(net.pool(net.add(x, net.conv(x, 8)), "MAX_POOL_2D"), 12, (1, 1))
+    net.dense(net.dense(net.pool(x), 8), 3)
+    with micro.misaligned(np.dtype(dtype).itemsize):
+        assert all(name.startswith("dsp_") for name in kernels_run_for(net))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -152,7 +152,4 @@ def test_bands_of_rows(seed):
 
 
 def test_clang_assembles_the_same_kernels():
-    target = target_for("virtual-m4", compiler="clang")
-    for kind in micro.KINDS:
-        for _, compiled, inputs in micro._cases("dsp", kind, micro.SEEDS)[:6]:
-            target.check(compiled, inputs)
+    micro.check_with_compiler("dsp", "clang")

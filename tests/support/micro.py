@@ -9,6 +9,7 @@ def test_every_kernel_is_exercised():
 """
 
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from unittest import mock
 
@@ -20,6 +21,7 @@ from midge._image.compiled import Options
 from midge._kernels import all_kernels, variants
 from midge._optimise import optimise
 from midge._program.layer import Layer
+from midge._program.memory import Span
 from midge._program.records import c_name
 from support import layers
 from support.agreement import assert_runtimes_agree
@@ -154,6 +156,29 @@ def _choosing(isa, rank):
         yield
 
 
+@contextmanager
+def misaligned(offset):
+    """Makes the compiler put every tensor between two layers `offset` bytes into its buffer, as bands of rows may."""
+
+    def optimise_and_move(program):
+        program = optimise(program)
+        fixed = {terminal.span.buffer for terminal in program.inputs + program.outputs}
+        inner = {span.buffer for step in program.steps for span in step.layer.writes} - fixed
+        homes = {buffer: Span.new(buffer.size + offset) for buffer in inner}
+
+        def move(span):
+            return homes[span.buffer].part(span.offset + offset, span.size) if span.buffer in homes else span
+
+        def moved(step):
+            results = tuple(replace(value, span=move(value.span)) for value in step.results)
+            return replace(step, layer=step.layer.moved(move), results=results)
+
+        return replace(program, steps=[moved(step) for step in program.steps])
+
+    with mock.patch("midge._compiler.optimise", optimise_and_move):
+        yield
+
+
 def each_variant(isa, net):
     """The net compiled with its fastest variants, then with its second fastest, and so on."""
     source, options = net.source(), Options(cpu=cpu_of(isa))
@@ -199,6 +224,14 @@ def check_kind(isa, kind, seeds=SEEDS):
 def check_graph(isa, seed):
     """A few layers, so that outputs overlap inputs and scratch is reused."""
     check_net(isa, layers.few_layers(seed, np.int16 if seed % 3 == 2 else np.int8))
+
+
+def check_with_compiler(isa, compiler, each_kind=6):
+    """Some cases of every kind, on a firmware that the other compiler built."""
+    target = target_for(BOARD_OF[isa], compiler=compiler)
+    for kind in KINDS:
+        for _, compiled, inputs in _cases(isa, kind, SEEDS)[:each_kind]:
+            target.check(compiled, inputs)
 
 
 def unexercised(isa, seeds=SEEDS):

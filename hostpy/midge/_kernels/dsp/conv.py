@@ -23,7 +23,7 @@ from midge._kernels.window import Window
 from midge._program.layer import Kernel
 from midge._program.records import U16, U32
 
-_TILE_BYTES = 512  # a tile of more than one pair takes no more
+_TILE_BYTES = 640  # a tile of more than one pair takes no more
 _TILE_CYCLES = 20_000  # nor need it take longer, for its overhead to vanish
 
 

@@ -11,7 +11,8 @@ typedef struct {
     midge_dsp_depthwise *compute;
     const midge_dsp_finisher *finisher;
     uint32_t in_bytes, out_bytes;
-    midge_dsp_taps taps;
+    const void *packed;
+    int32_t parameter;
 } method;
 
 static uint32_t taps_of(const midge_packed_conv *conv)
@@ -41,11 +42,10 @@ static void fill_table(const uint8_t **table, const midge_window *window, const 
             *table++ = column < usable ? batch + (row * in_width + column) * pixel_bytes : padding;
         }
     }
-    *table = table[-1]; /* an even number of taps is made odd by one with zero weights */
 }
 
 /* The table of one pixel that sees no padding serves the next such pixel too. */
-static void run(const midge_net *net, const midge_dsp_depthwise_conv *op, method *m)
+static void run(const midge_net *net, const midge_dsp_depthwise_conv *op, const method *m)
 {
     const midge_packed_conv *conv = &op->base;
     const midge_window *window = &conv->base.window;
@@ -56,10 +56,9 @@ static void run(const midge_net *net, const midge_dsp_depthwise_conv *op, method
     const uint8_t *table[MAX_TAPS + 1];
     midge_dsp_inside inside;
     midge_dsp_find_inside(window, &inside);
-    m->taps.output = midge_dsp_fill_padding(conv, m->in_bytes, padding);
-    m->taps.table = table;
-    m->taps.pairs = taps_of(conv) / 2;
-    m->taps.channels = conv->in_channels;
+    uint32_t *sums = midge_dsp_fill_padding(conv, m->in_bytes, padding);
+    midge_dsp_taps taps = {m->packed, table, taps_of(conv) / 2, conv->in_channels, sums, 0, m->parameter};
+    table[taps_of(conv)] = batch; /* an even number of taps is made odd by one with zero weights */
 
     for (uint32_t batches = window->batches; batches != 0; batches--) {
         uint32_t table_pixel = UINT32_MAX;
@@ -68,18 +67,18 @@ static void run(const midge_net *net, const midge_dsp_depthwise_conv *op, method
                 const uint32_t pixel = y * window->stride_y * window->in_width + x * window->stride_x;
                 const bool is_inside = midge_dsp_is_inside(&inside, y, x);
                 if (is_inside && table_pixel != UINT32_MAX) {
-                    m->taps.moved = (pixel - table_pixel) * pixel_bytes;
+                    taps.moved = (pixel - table_pixel) * pixel_bytes;
                 } else {
                     fill_table(table, window, batch, y, x, pixel_bytes, (const uint8_t *)padding);
-                    m->taps.moved = 0;
+                    taps.moved = 0;
                     table_pixel = is_inside ? pixel : UINT32_MAX;
                 }
                 if (m->finisher) {
-                    m->compute(&m->taps);
-                    m->finisher->finish(output, m->taps.output, conv->out_channels, &m->finisher->factors);
+                    m->compute(&taps);
+                    m->finisher->finish(output, sums, conv->out_channels, &m->finisher->factors);
                 } else {
-                    m->taps.output = output;
-                    m->compute(&m->taps);
+                    taps.output = output;
+                    m->compute(&taps);
                 }
             }
         }
@@ -102,8 +101,8 @@ static void execute_s8(const midge_net *net, const void *record)
     m.compute = midge_dsp_taps_s8;
     m.finisher = NULL;
     m.in_bytes = m.out_bytes = 1;
-    m.taps.packed = midge_address(net, op->packed);
-    m.taps.parameter = 2 * op->base.output_zero + 1;
+    m.packed = midge_address(net, op->packed);
+    m.parameter = 2 * op->base.output_zero + 1;
     run(net, op, &m);
     midge_dsp_narrow_output(net, &op->base);
 }
@@ -139,9 +138,9 @@ static void execute_sums(const midge_net *net, const void *record)
     m.out_bytes = op->finishing.out_bytes;
     m.compute = functions[spreads(conv)][m.in_bytes - 1];
     m.finisher = &finisher;
-    m.taps.packed = midge_dsp_start_finishing(&finisher, &op->finishing, conv, midge_address(net, op->base.packed),
-                                              conv->out_channels);
-    m.taps.parameter = (int32_t)(conv->out_channels / conv->groups);
+    m.packed = midge_dsp_start_finishing(&finisher, &op->finishing, conv, midge_address(net, op->base.packed),
+                                         conv->out_channels);
+    m.parameter = (int32_t)(conv->out_channels / conv->groups);
     run(net, &op->base, &m);
 }
 

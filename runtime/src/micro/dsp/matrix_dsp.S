@@ -30,18 +30,20 @@ two3    .req lr
 /* The frame */
 #define PRODUCT 0
 #define ENTRY 4         /* where the first pass of the unrolled loop starts */
-#define BACK 8          /* how far the pointers move back for that */
-#define FIRST_STEP 12
-#define LAST_PASS 16    /* `inputs` during the last pass */
-#define FIRST_OUTPUT 20
-#define SECOND_OUTPUT 24
-#define CHANNELS_LEFT 28
-#define PIXELS_LEFT 32
-#define OFFSET_COPY 36
-#define FRAME_BYTES 44
+#define STEPS_START 8
+#define STEPS_END 12
+#define OUTPUT_ONE 16
+#define FRAME_BYTES 36
+/* of midge_dsp_matrix_s8 */
+#define OUTPUT_TWO 20
+#define CHANNELS_LEFT 24
+#define PIXELS_LEFT 28
+#define OFFSET_COPY 32
+/* of midge_dsp_matrix_sums */
+#define OUTPUT_GAP 20
+#define OUTPUT_END 24
 
-#define PASS_BYTES 128  /* of inputs, and of weights: 16 steps */
-#define STEP_CODE_BYTES 48
+#define STEPS_IN_A_PASS 16
 
 /* Two channels of both pixels. `whole` sums take the halves of `w` as they stand, and `part` sums one byte of each.
  * In a block's first step, the second pixel starts from the first one's bias. */
@@ -61,7 +63,11 @@ two3    .req lr
     smlad   \one_part, x0, \w, \one_part
 .endm
 
-.macro multiply rotation, first=0
+.macro step rotation, first=0
+    ldr.n   w1, [weights, #4]
+    ldr.n   x1, [inputs, #4]
+    ldr     w0, [weights], #8
+    ldr     x0, [inputs], #8
   .if \rotation == 0
     two_channels w0, 0, \first, one1, two1, one0, two0
     two_channels w1, 0, \first, one3, two3, one2, two2
@@ -71,69 +77,42 @@ two3    .req lr
   .endif
 .endm
 
-/* Makes the frame, and leaves the product in w0 and its depth in w1. `end` labels the end of the unrolled loop. */
-.macro enter end
+/* Makes the frame, and leaves the product in w0 and its depth in w1. The labels enclose the unrolled loop. */
+.macro enter start, end
     push    {r4-r11, lr}
     sub     sp, sp, #FRAME_BYTES
     mov     w0, r0
     str     w0, [sp, #PRODUCT]
     ldr     w1, [w0, #DEPTH]
     subs    x0, w1, #1
-    and     x0, x0, #15             /* the steps of the first pass */
+    and     x0, x0, #STEPS_IN_A_PASS - 1    /* the steps of the first pass */
+    movw    one0, #:lower16:((\end - \start) / STEPS_IN_A_PASS)
     adr.w   x1, \end
-    sub     x1, x1, x0, lsl #5
-    sub     x1, x1, x0, lsl #4      /* STEP_CODE_BYTES each */
+    mls     x1, x0, one0, x1
     adds    x1, #1
     str     x1, [sp, #ENTRY]
-    rsb     x0, x0, #15
-    lsls    x0, x0, #3
-    str     x0, [sp, #BACK]
 .endm
 
-/* Notes where a pair's steps lie, from x0 on; x0 becomes their end. */
-.macro locate_steps
-    str     x0, [sp, #FIRST_STEP]
-    add     x0, x0, w1, lsl #3
-    sub     x1, x0, #PASS_BYTES
-    str     x1, [sp, #LAST_PASS]
-.endm
-
-/* Loads the bias at weights + `at` and takes the first step. Goes on into `passes`. */
-.macro start_block rotation, at
-    ldr     inputs, [sp, #FIRST_STEP]
-    ldr     two0, [sp, #BACK]
-    ldr     w0, [weights, #\at + 16]!
-    ldr     w1, [weights, #4]
-    ldr     one0, [weights, #-16]
-    ldr     one1, [weights, #-12]
-    ldr     one2, [weights, #-8]
-    ldr     one3, [weights, #-4]
-    ldr     x0, [inputs]
-    ldr     x1, [inputs, #4]
-    sub     weights, weights, two0
-    sub     inputs, inputs, two0
-    multiply \rotation, 1
+/* Loads the bias, takes the first step, and goes on into `passes`. */
+.macro start_block rotation
+    ldr     inputs, [sp, #STEPS_START]
+    ldr     one1, [weights, #4]
+    ldr     one2, [weights, #8]
+    ldr     one3, [weights, #12]
+    ldr     one0, [weights], #16
+    step    \rotation, 1
     ldr     pc, [sp, #ENTRY]
 .endm
 
-/* The other steps. The block's weights end at weights + PASS_BYTES. */
-.macro passes rotation, end
-1:  ldr     w0, [weights, #PASS_BYTES]!
-    ldr     x0, [inputs, #PASS_BYTES]!
-    ldr.n   w1, [weights, #4]
-    ldr.n   x1, [inputs, #4]
-    multiply \rotation
-  .irp at, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120
-    ldr.n   w0, [weights, #\at]
-    ldr.n   w1, [weights, #\at + 4]
-    ldr.n   x0, [inputs, #\at]
-    ldr.n   x1, [inputs, #\at + 4]
-    multiply \rotation
+.macro passes rotation, start, end
+\start:
+  .rept STEPS_IN_A_PASS
+    step    \rotation
   .endr
 \end:
-    ldr     x0, [sp, #LAST_PASS]
+    ldr     x0, [sp, #STEPS_END]
     cmp     inputs, x0
-    bne     1b
+    blo     \start
 .endm
 
 .macro leave
@@ -141,7 +120,7 @@ two3    .req lr
     pop     {r4-r11, pc}
 .endm
 
-/* Separates the odd channel from the even one, and rounds both for the first time. */
+/* Separates the odd channel from the even one, and rounds both for the first time. Keeps the flags. */
 .macro round_high even, odd, even_multiplier, odd_multiplier
     sub     \odd, \odd, \even
     asr     \odd, \odd, #8
@@ -159,50 +138,55 @@ two3    .req lr
     strb    w0, [\base, #\at]
 .endm
 
+/* If the zero point is -128, negative sums all saturate, and their ties do not matter. For any other, STEPS_END is a
+ * byte short, so that the comparison which ends the loop tells the two cases apart. */
 function midge_dsp_matrix_s8
-    enter   .Ls8_summed
+    enter   .Ls8_steps, .Ls8_summed
     ldr     x0, [w0, #STEPS]
     ldr     x1, [w0, #OFFSET]
     ldr     one0, [w0, #OUTPUT]
     ldr     one1, [w0, #PIXELS]
     str     x1, [sp, #OFFSET_COPY]
-.Ls8_pair:  /* from the steps at x0 to the output at one0, with one1 pixels left */
-    locate_steps
+    str     x0, [sp, #STEPS_START]
+    cmn     x1, #255
+    it      ne
+    subne   x0, x0, #1
+.Ls8_pair:  /* the last pair's steps ended at x0; the output is at one0, and one1 pixels are left */
+    add     x0, x0, w1, lsl #3
+    str     x0, [sp, #STEPS_END]
     ldr     weights, [w0, #PACKED]
     ldr     x0, [w0, #CHANNELS]
     ldr     x1, [w0, #PIXEL_BYTES]
     str     x0, [sp, #CHANNELS_LEFT]
-    str     one0, [sp, #FIRST_OUTPUT]
+    str     one0, [sp, #OUTPUT_ONE]
     subs    one1, #2
     str     one1, [sp, #PIXELS_LEFT]
     it      ge
     addge   one0, one0, x1
-    str     one0, [sp, #SECOND_OUTPUT]
-    subs    weights, #PASS_BYTES + 24
+    str     one0, [sp, #OUTPUT_TWO]
     b       .Ls8_block
 
-    passes  0, .Ls8_summed
-    ldr     w0, [weights, #PASS_BYTES]
-    ldr     w1, [weights, #PASS_BYTES + 4]
-    ldr     x0, [weights, #PASS_BYTES + 8]
-    ldr     x1, [weights, #PASS_BYTES + 12]
+    passes  0, .Ls8_steps, .Ls8_summed
+    ldr     w1, [weights, #4]
+    ldr     x0, [weights, #8]
+    ldr     x1, [weights, #12]
+    ldr     w0, [weights], #16
     ldr     inputs, [sp, #OFFSET_COPY]
     round_high one0, one1, w0, w1
     round_high two0, two1, w0, w1
     round_high one2, one3, x0, x1
     round_high two2, two3, x0, x1
-    cmn     inputs, #255    /* if the zero point is -128, negative sums all saturate */
     bne     .Ls8_negative_ties
 .Ls8_scale:
-    ldr     w0, [weights, #PASS_BYTES + 16]
-    ldr     w1, [weights, #PASS_BYTES + 20]
     ldr     x0, [sp, #CHANNELS_LEFT]
-    ldr     x1, [sp, #FIRST_OUTPUT]
+    ldr     x1, [sp, #OUTPUT_ONE]
+    ldr     w1, [weights, #4]
+    ldr     w0, [weights], #8
     scale   one0, one1, w0
     scale   two0, two1, w0
     scale   one2, one3, w1
     scale   two2, two3, w1
-    ldr     inputs, [sp, #SECOND_OUTPUT]
+    ldr     inputs, [sp, #OUTPUT_TWO]
     subs    x0, #4
     str     x0, [sp, #CHANNELS_LEFT]
     usat    x0, #31, x0
@@ -214,7 +198,7 @@ function midge_dsp_matrix_s8
   .endr
     ble     .Ls8_next_pair
 .Ls8_block:
-    start_block 0, PASS_BYTES + 24
+    start_block 0
 
 .Ls8_negative_ties:
   .irp sum, one0, one1, one2, one3, two0, two1, two2, two3
@@ -224,15 +208,16 @@ function midge_dsp_matrix_s8
 
 .Ls8_next_pair:
     ldr     w0, [sp, #PRODUCT]
-    ldr     x0, [sp, #LAST_PASS]
+    ldr     x0, [sp, #STEPS_END]
     ldr     one1, [sp, #PIXELS_LEFT]
     ldr     w1, [w0, #DEPTH]
     ldr     one0, [w0, #PIXEL_BYTES]
-    adds    x0, #PASS_BYTES
+    adds    x1, x0, #1
+    bic     x1, x1, #1
+    str     x1, [sp, #STEPS_START]
     add     one0, one0, inputs
     cmp     one1, #0
     bgt     .Ls8_pair
-    adds    weights, #PASS_BYTES + 24
     leave
 end_function midge_dsp_matrix_s8
 
@@ -242,26 +227,27 @@ end_function midge_dsp_matrix_s8
 .endm
 
 function midge_dsp_matrix_sums
-    enter   .Lsums_summed
+    enter   .Lsums_steps, .Lsums_summed
     ldr     x0, [w0, #STEPS]
-    locate_steps
+    ldr     x1, [w0, #CHANNELS]
     ldr     weights, [w0, #PACKED]
-    ldr     x0, [w0, #CHANNELS]
     ldr     one0, [w0, #OUTPUT]
     ldr     one1, [w0, #PIXEL_BYTES]
-    add     x0, one0, x0, lsl #2
-    str     x0, [sp, #CHANNELS_LEFT]    /* here, where the first pixel's sums end */
-    str     one0, [sp, #FIRST_OUTPUT]
-    str     one1, [sp, #SECOND_OUTPUT]    /* here, relative to the first */
-    subs    weights, #PASS_BYTES
+    str     x0, [sp, #STEPS_START]
+    add     x0, x0, w1, lsl #3
+    str     x0, [sp, #STEPS_END]
+    add     x1, one0, x1, lsl #2
+    str     x1, [sp, #OUTPUT_END]
+    str     one0, [sp, #OUTPUT_ONE]
+    str     one1, [sp, #OUTPUT_GAP]
     b       .Lsums_block
 
-    passes  8, .Lsums_summed
-    ldr     x0, [inputs, #PASS_BYTES]
-    ldr     x1, [inputs, #PASS_BYTES + 4]
-    ldr     w0, [sp, #FIRST_OUTPUT]
-    ldr     w1, [sp, #SECOND_OUTPUT]
-    ldr     inputs, [sp, #CHANNELS_LEFT]
+    passes  8, .Lsums_steps, .Lsums_summed
+    ldr     x0, [inputs]    /* the totals */
+    ldr     x1, [inputs, #4]
+    ldr     w0, [sp, #OUTPUT_ONE]
+    ldr     w1, [sp, #OUTPUT_GAP]
+    ldr     inputs, [sp, #OUTPUT_END]
     separate one0, one1, x0
     separate one2, one3, x0
     separate two0, two1, x1
@@ -269,14 +255,13 @@ function midge_dsp_matrix_sums
     add     w1, w1, w0
     stm     w0!, {one0, one1, one2, one3}
     stm     w1, {two0, two1, two2, two3}
-    str     w0, [sp, #FIRST_OUTPUT]
+    str     w0, [sp, #OUTPUT_ONE]
     cmp     w0, inputs
     bhs     .Lsums_done
 .Lsums_block:
-    start_block 8, PASS_BYTES
+    start_block 8
 
 .Lsums_done:
-    adds    weights, #PASS_BYTES
     leave
 end_function midge_dsp_matrix_sums
 #endif
