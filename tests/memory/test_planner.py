@@ -6,6 +6,7 @@ import pytest
 from midge._compiler import compile_source, unoptimised_program
 from midge._fit import fit
 from midge._image.compiled import Options
+from midge._kernels.window import Window
 from midge._plan.check import PlanError, check_plan
 from support import layers
 from support.agreement import assert_runtimes_agree, check
@@ -30,6 +31,17 @@ def test_an_output_overlaps_its_input(cpu):
     net.pool(net.depthwise(net.conv(net.input((1, 32, 32, 8)), 8)), "MAX_POOL_2D")
     compiled, _ = check(net, cpu=cpu)
     assert compiled.lower_bound <= compiled.arena_bytes < 1.5 * 32 * 32 * 8
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("pad", [0, 1, 2])
+def test_a_sweep_gives_up_no_pixel_that_a_later_window_reads(pad, stride):
+    size = (7 + 2 * pad - 3) // stride + 1
+    sizes = {"in_height": 7, "in_width": 7, "out_height": size, "out_width": size, "height": 3, "width": 3}
+    window = Window(batches=2, **sizes, stride_y=stride, stride_x=stride, pad_top=pad, pad_left=pad)
+    pixels = np.arange(window.in_pixels).reshape(*window.in_shape, 1)
+    lowest_read = np.min(list(window.views(pixels, window.in_pixels)), axis=0).ravel()
+    assert window.sweep(1, 1).needed.tolist() == [lowest_read[i:].min() for i in range(window.out_pixels)]
 
 
 def test_elementwise_layers_work_in_place():

@@ -6,7 +6,8 @@ from tools.check_mutants import read_mutations
 
 def test_each_mutation_still_applies():
     for mutation in read_mutations().values():
-        assert (ROOT / mutation.file).read_text(encoding="utf-8").count(mutation.old) == 1, mutation.name
+        places = (ROOT / mutation.file).read_text(encoding="utf-8").count(mutation.old)
+        assert places == 1, f"update {mutation.name} in tools/mutations.toml"
         assert mutation.new != mutation.old, mutation.name
         for test in mutation.tests:
             file, _, function = test.partition("::")
