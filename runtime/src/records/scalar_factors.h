@@ -7,13 +7,10 @@
 
 typedef struct {
     midge_tiled_conv base;
-    midge_ref bias; /* read */
-    midge_ref multipliers; /* read: int32, one for each channel or for all */
-    midge_ref shifts; /* read: int8, likewise */
-    uint8_t factor_step; /* 0 if all channels share a factor */
+    midge_ref factors; /* read: int32 [out_channels][3], as midge_scalar_factor */
     uint8_t output_bytes;
     uint8_t wide;
-    uint8_t padding_91[1];
+    uint8_t padding_82[2];
 } midge_scalar_exact_conv;
 
 #endif

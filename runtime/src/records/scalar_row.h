@@ -9,13 +9,17 @@ typedef struct {
     midge_scalar_exact_conv base;
     int16_t weight_lift; /* a stored weight less the true one */
     uint8_t direct; /* the patch of output pixel i is input pixel i, and is read where it lies */
-    uint8_t padding_95[1];
+    uint8_t padding_87[1];
 } midge_scalar_row_conv;
 
 #define MIDGE_KERNEL_SCALAR_ROW_S8 202, sizeof(midge_scalar_row_conv)
 
 #define MIDGE_KERNEL_SCALAR_ROW_S16 203, sizeof(midge_scalar_row_conv)
 
-#define MIDGE_KERNEL_SCALAR_ROW_LONG 204, sizeof(midge_scalar_row_conv)
+typedef struct {
+    midge_scalar_row_conv base;
+    midge_ref bias_tops; /* read: int32 [out_channels]: the high word of each bias */
+} midge_scalar_row_long;
+#define MIDGE_KERNEL_SCALAR_ROW_LONG 204, sizeof(midge_scalar_row_long)
 
 #endif

@@ -35,11 +35,11 @@ class ScalarDepthwiseS16(ScalarExactConv, id=205, source="kernels/scalar/depthwi
 
     def configure(self) -> Conv:
         weights = self.packed.array(INT8, self.out_channels, self.depth)
-        bias = self.bias.array(np.int32, self.out_channels) + self.input_zero * weights.sum(axis=1, dtype=np.int64)
+        bias = self.stored_bias + self.input_zero * weights.sum(axis=1, dtype=np.int64)
         return self.unpacked_exactly(weights, wrap(bias), input_type=INT16)
 
     def estimated_cycles(self) -> int:
-        return 200 + self.tiles * (400 + 70 * self.depth + self.out_channels * (450 + 39 * self.depth))
+        return 200 + self.tiles * (400 + 70 * self.depth + self.out_channels * (330 + 39 * self.depth))
 
 
 def _order(channels: int, groups: int) -> Array:
@@ -57,9 +57,7 @@ def by_table(original: Conv) -> Iterator[Kernel]:
         return
     if original.input_type == INT16 and suits_32_bits(original):
         fields = TiledConv.tiled_fields(original, original.weights, _table_bytes(original), PIXELS)
-        yield ScalarDepthwiseS16(
-            **fields, **ScalarExactConv.exact_fields(original, original.folded_bias.astype(np.int32))
-        )
+        yield ScalarDepthwiseS16(**fields, **ScalarExactConv.exact_fields(original, original.folded_bias))
     elif conv := with_estimable_rescale(original):
         middles = [weights.astype(INT8).tobytes() for weights in conv.filters]
         order = _order(conv.out_channels, conv.groups)

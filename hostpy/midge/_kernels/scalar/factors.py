@@ -1,6 +1,5 @@
-"""What the kernels share that rescale each sum exactly, in C: those for int16, for one pixel and for odd factors."""
+"""What the kernels share that rescale each sum exactly: those for int16, for one pixel and for odd factors."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,43 +13,35 @@ from midge._program.records import U8, In
 
 
 class ScalarExactConv(TiledConv):
-    bias: In
-    multipliers: In  # int32, one for each channel or for all
-    shifts: In  # int8, likewise
-    factor_step: U8  # 0 if all channels share a factor
+    factors: In  # int32 [out_channels][3], as midge_scalar_factor
     output_bytes: U8
     wide: U8
 
     @staticmethod
-    def exact_fields(conv: Conv, bias: Array, shared: bool = True) -> dict[str, Any]:
-        """With `shared`, a factor that every channel has is stored once."""
+    def exact_fields(conv: Conv, bias: Array) -> dict[str, Any]:
         rescale = conv.rescale
-        if rescale.wide:
-            rescale = replace(rescale, multipliers=reduce_multiplier(rescale.multipliers) << 16)
-        shared = shared and not np.ptp(rescale.multipliers) and not np.ptp(rescale.shifts)
-        rescale = rescale.of(slice(1 if shared else None))
-        return {
-            "bias": Span.constant(bias),
-            "multipliers": Span.constant(rescale.multipliers.astype(np.int32)),
-            "shifts": Span.constant(rescale.shifts.astype(INT8)),
-            "factor_step": int(not shared),
-            "output_bytes": conv.output_type.itemsize,
-            "wide": rescale.wide,
-        }
+        multipliers = reduce_multiplier(rescale.multipliers) if rescale.wide else rescale.multipliers
+        factors = np.column_stack([bias, multipliers, rescale.shifts]).astype(np.int32)
+        return {"factors": Span.constant(factors), "output_bytes": conv.output_type.itemsize, "wide": rescale.wide}
+
+    @property
+    def stored_bias(self) -> Array:
+        """Its low 32 bits, signed."""
+        return self.factors.array(np.int32, self.out_channels, 3)[:, 0].astype(np.int64)
 
     def unpacked_exactly(self, weights: Array, bias: Array, **rest: Any) -> Conv:
-        count = self.out_channels if self.factor_step else 1
-        return self.unpacked(
-            weights,
-            bias,
-            np.broadcast_to(self.multipliers.array(np.int32, count), self.out_channels),
-            np.broadcast_to(self.shifts.array(INT8, count), self.out_channels),
-            wide=bool(self.wide),
-            output_type=INT8 if self.output_bytes == 1 else INT16,
-            **rest,
-        )
+        _, multipliers, shifts = self.factors.array(np.int32, self.out_channels, 3).T
+        output_type = INT8 if self.output_bytes == 1 else INT16
+        multipliers = multipliers << 16 if self.wide else multipliers
+        return self.unpacked(weights, bias, multipliers, shifts, bool(self.wide), output_type=output_type, **rest)
 
 
 def suits_32_bits(conv: Conv) -> bool:
-    """Whether `midge_scalar_rescale` can finish its sums."""
-    return conv.sums_fit(32) and not (conv.rescale.wide and conv.rescale.shifts.max() > -2)
+    """Whether runtime/src/micro/scalar/rescale.h can finish its sums."""
+    rescale = conv.rescale
+    if not conv.sums_fit(32) or rescale.multipliers.min() < 0:
+        return False
+    if rescale.wide:
+        return bool(rescale.shifts.max() < -1)
+    # Only a multiplier of almost 1 can bring a result so near the end of int32 that its zero point wraps it.
+    return not rescale.zero or not np.any((rescale.shifts >= 0) & (rescale.multipliers >= (1 << 31) - (1 << 16)))

@@ -14,7 +14,7 @@ from midge._kernels.scalar.factors import ScalarExactConv, suits_32_bits
 from midge._kernels.variants import variants
 from midge._program.layer import Kernel, Sweep
 from midge._program.memory import Span, aligned
-from midge._program.records import I16, U8
+from midge._program.records import I16, U8, In
 
 _BLOCK = 8
 
@@ -26,21 +26,23 @@ class ScalarRowConv(ScalarExactConv):
     direct: U8  # the patch of output pixel i is input pixel i, and is read where it lies
 
     input_type: ClassVar[DType] = INT16
-    bias_type: ClassVar[DType] = np.dtype(np.int32)
-    output_cycles: ClassVar[int] = 70
+    output_cycles: ClassVar[int] = 48
 
     @classmethod
-    def of(cls, conv: Conv) -> Kernel:
+    def row_fields(cls, conv: Conv) -> dict[str, Any]:
         depth, direct = conv.filters.shape[1], conv.window.is_pointwise
         groups = padded(conv.weights.reshape(conv.groups, -1, depth), 1, 4).view(np.uint8) ^ 0x80
         blocks = (group[first : first + _BLOCK].T for group in groups for first in range(0, len(group), _BLOCK))
         packed = b"".join(block.tobytes() for block in blocks)
-        bias = conv.bias - cls._input_surplus(conv.input_zero) * conv.filters.sum(axis=1)
         fields: dict[str, Any] = TiledConv.tiled_fields(
             conv, packed, 0 if direct else depth * cls.input_type.itemsize, 1
         )
-        fields |= cls.exact_fields(conv, bias.astype(cls.bias_type), shared=cls.bias_type.itemsize == 4)
-        return cls(**fields, weight_lift=128 + conv.weight_zero, direct=direct)
+        fields |= cls.exact_fields(conv, cls.lifted_bias(conv))
+        return fields | {"weight_lift": 128 + conv.weight_zero, "direct": direct}
+
+    @classmethod
+    def lifted_bias(cls, conv: Conv) -> Array:
+        return np.asarray(conv.bias - cls._input_surplus(conv.input_zero) * conv.filters.sum(axis=1))
 
     @classmethod
     def _input_surplus(cls, zero: int) -> int:
@@ -55,9 +57,11 @@ class ScalarRowConv(ScalarExactConv):
         weights = filters.swapaxes(1, 2)[:, : self.group_out_channels].reshape(-1, depth)
         weight_zero = self.weight_lift - 128
         totals = weights.sum(axis=1, dtype=np.int64) - depth * weight_zero
-        bias = self.bias.array(self.bias_type, self.out_channels) + self._input_surplus(self.input_zero) * totals
-        bias = wrap(bias) if self.bias_type.itemsize == 4 else bias
+        bias = self.true_bias(self._input_surplus(self.input_zero) * totals)
         return self.unpacked_exactly(weights, bias, input_type=self.input_type, weight_zero=weight_zero)
+
+    def true_bias(self, surplus: Array) -> Array:
+        return wrap(self.stored_bias + surplus)
 
     def sweep(self, source: Span) -> Sweep | None:
         return self.pixel_sweep(gathered=self.groups == 1 and not self.direct)
@@ -79,8 +83,13 @@ class ScalarRowS16(ScalarRowConv, id=203, source="kernels/scalar/row_short.c"):
 
 
 class ScalarRowLong(ScalarRowConv, id=204, source="kernels/scalar/row_long.c"):
-    bias_type = np.dtype(np.int64)
+    bias_tops: In  # int32 [out_channels]: the high word of each bias
+
     output_cycles = 250
+
+    def true_bias(self, surplus: Array) -> Array:
+        tops = self.bias_tops.array(np.int32, self.out_channels).astype(np.int64)
+        return np.asarray((tops << 32 | self.stored_bias & 0xFFFFFFFF) + surplus)
 
 
 @variants(Conv, *SETS)
@@ -88,6 +97,8 @@ def by_rows(conv: Conv) -> Iterator[Kernel]:
     if conv.filters.shape[1] > MAX_TILED_DEPTH or (conv.is_depthwise and conv.out_channels < 3 * conv.groups):
         return
     if suits_32_bits(conv):
-        yield (ScalarRowS8 if conv.input_type == INT8 else ScalarRowS16).of(conv)
+        kernel = ScalarRowS8 if conv.input_type == INT8 else ScalarRowS16
+        yield kernel(**kernel.row_fields(conv))
     elif conv.input_type == INT16:
-        yield ScalarRowLong.of(conv)
+        tops = (ScalarRowLong.lifted_bias(conv) >> 32).astype(np.int32)
+        yield ScalarRowLong(**ScalarRowLong.row_fields(conv), bias_tops=Span.constant(tops))

@@ -1,40 +1,37 @@
-/* The exact rescale of 32-bit sums to int8 or int16, for the kernels that do not estimate it. */
+/* What the kernels share that finish their sums with micro/scalar/rescale.h. */
 #ifndef MIDGE_SCALAR_FACTORS_H
 #define MIDGE_SCALAR_FACTORS_H
 
+#include "../../fixedpoint.h"
+#include "../../micro/scalar/rescale.h"
 #include "../../records/scalar_factors.h"
-#include "../conv.h"
+#include "../elements.h"
 
-/* Whether the factors lie in the image, with shifts that midge_scalar_rescale takes. */
-bool midge_scalar_factors_fit(const midge_net *net, const midge_scalar_exact_conv *op);
-
-/* Where the factor of the first output is, and where that output goes. Steps are in elements. */
-typedef struct {
-    const int32_t *multiplier;
-    const int8_t *shift;
-    uint32_t factor_step;
-    uint8_t *output;
-    uint32_t output_step;
-    uint32_t output_bytes;
-    bool wide;
-    int32_t zero, low, high; /* the clamp is less the zero point */
-} midge_scalar_cursor;
-
-MIDGE_INLINE void midge_scalar_cursor_of(midge_scalar_cursor *cursor, const midge_net *net,
-                                         const midge_scalar_exact_conv *op)
+/* Whether the factors lie in the image, with shifts up to `greatest_wide_shift` if the rescale is wide. */
+static inline bool midge_scalar_factors_fit(const midge_net *net, const midge_scalar_exact_conv *op,
+                                            int32_t greatest_wide_shift)
 {
-    const midge_packed_conv *conv = &op->base.base;
-    cursor->multiplier = midge_address(net, op->multipliers);
-    cursor->shift = midge_address(net, op->shifts);
-    cursor->factor_step = op->factor_step;
-    cursor->output_bytes = op->output_bytes;
-    cursor->wide = op->wide;
-    cursor->zero = conv->output_zero;
-    cursor->low = conv->low - conv->output_zero;
-    cursor->high = conv->high - conv->output_zero;
+    const uint32_t count = op->base.base.out_channels;
+    bool valid =
+        midge_is_element_size(op->output_bytes) && midge_constant(net, op->factors, count, sizeof(midge_scalar_factor));
+    for (uint32_t i = 0; valid && i < count; i++) {
+        const int32_t shift = ((const midge_scalar_factor *)midge_address(net, op->factors))[i].shift;
+        valid = midge_is_shift(shift) && (!op->wide || shift <= greatest_wide_shift);
+    }
+    return valid;
 }
 
-/* Stores `count` >= 1 outputs, and moves the cursor past their factors. Spoils `sums`. */
-void midge_scalar_rescale(midge_scalar_cursor *cursor, int32_t *sums, uint32_t count);
+/* Sets the zero point and the clamp, and returns the microkernel. */
+MIDGE_INLINE midge_scalar_rescale_function *midge_scalar_rescale_of(const midge_scalar_exact_conv *op,
+                                                                    midge_scalar_outputs *outputs)
+{
+    outputs->zero = op->base.base.output_zero;
+    outputs->low = op->base.base.low;
+    outputs->high = op->base.base.high;
+    if (op->wide) {
+        return op->output_bytes == 1 ? midge_scalar_rescale_wide_s8 : midge_scalar_rescale_wide_s16;
+    }
+    return op->output_bytes == 1 ? midge_scalar_rescale_s8 : midge_scalar_rescale_s16;
+}
 
 #endif

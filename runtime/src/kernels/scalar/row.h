@@ -21,7 +21,7 @@ typedef struct {
 
 typedef void midge_scalar_group_function(const midge_scalar_group *group);
 
-/* Checks all but the bias and the factors. */
+/* Checks all but the factors. */
 bool midge_scalar_rows_fit(const midge_net *net, const midge_scalar_row_conv *op, uint32_t in_bytes);
 
 void midge_scalar_for_each_group(const midge_net *net, const midge_scalar_row_conv *op, const midge_patch *patch,

@@ -1,26 +1,26 @@
 /* int16 convolution a pixel at a time, for any sum and any factor: stretches of 32-bit sums are added in 64 bits. */
 #include "../wide_sum.h"
+#include "factors.h"
 #include "row.h"
 
 #define STRETCH 256 /* of products below 2^23 */
 
 static bool configure(const midge_net *net, const void *record)
 {
-    const midge_scalar_exact_conv *op = record;
-    const uint32_t channels = op->base.base.out_channels;
-    return midge_scalar_rows_fit(net, record, 2) && midge_constant(net, op->bias, channels, 8) &&
-           midge_constant(net, op->multipliers, channels, 4) && midge_shifts_fit(net, op->shifts, channels);
+    const midge_scalar_row_long *op = record;
+    return midge_scalar_rows_fit(net, record, 2) && midge_scalar_factors_fit(net, record, 30) &&
+           midge_constant(net, op->bias_tops, op->base.base.base.base.out_channels, 4);
 }
 
 static void finish(const midge_scalar_group *group, uint32_t index, int64_t products)
 {
     const midge_scalar_exact_conv *op = &group->op->base;
     const uint32_t channel = group->channel + index;
-    const uint32_t *bias = (const uint32_t *)midge_address(group->net, op->bias) + 2 * channel; /* aligned to 4 only */
-    const int64_t sum = (int64_t)((bias[0] | (uint64_t)bias[1] << 32) + (uint64_t)products);
-    const int32_t multiplier = ((const int32_t *)midge_address(group->net, op->multipliers))[channel];
-    const int32_t shift = ((const int8_t *)midge_address(group->net, op->shifts))[channel];
-    const int32_t value = midge_finish_wide_sum(&op->base.base, sum, multiplier, shift, op->wide);
+    const midge_scalar_factor *factor = (const midge_scalar_factor *)midge_address(group->net, op->factors) + channel;
+    const uint32_t *tops = midge_address(group->net, ((const midge_scalar_row_long *)group->op)->bias_tops);
+    const int64_t sum = (int64_t)(((uint32_t)factor->bias | (uint64_t)tops[channel] << 32) + (uint64_t)products);
+    const int32_t multiplier = op->wide ? (factor->multiplier & 0x7FFF) << 16 : factor->multiplier;
+    const int32_t value = midge_finish_wide_sum(&op->base.base, sum, multiplier, factor->shift, op->wide);
     midge_set_element(group->output, index, op->output_bytes, value);
 }
 

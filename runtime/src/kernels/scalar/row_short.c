@@ -6,25 +6,21 @@
 
 static bool fits(const midge_net *net, const midge_scalar_row_conv *op, uint32_t in_bytes)
 {
-    const uint32_t channels = op->base.base.base.out_channels;
-    return midge_scalar_rows_fit(net, op, in_bytes) && midge_scalar_factors_fit(net, &op->base) &&
-           midge_constant(net, op->base.bias, channels, 4);
+    return midge_scalar_rows_fit(net, op, in_bytes) && midge_scalar_factors_fit(net, &op->base, -2);
 }
 
 MIDGE_INLINE void compute(const midge_scalar_group *group, uint32_t in_bytes, midge_scalar_row_function *by_4,
                           midge_scalar_row_function *by_8)
 {
     const midge_scalar_exact_conv *op = &group->op->base;
-    const uint32_t surplus =
-        (uint32_t)group->op->weight_lift * midge_scalar_total(group->patch, group->depth, in_bytes);
-    const uint32_t *bias = (const uint32_t *)midge_address(group->net, op->bias) + group->channel;
     const uint8_t *weights = group->weights;
-    midge_scalar_cursor cursor;
-    midge_scalar_cursor_of(&cursor, group->net, op);
-    cursor.multiplier += group->channel * cursor.factor_step;
-    cursor.shift += group->channel * cursor.factor_step;
-    cursor.output = group->output;
-    cursor.output_step = 1;
+    midge_scalar_outputs outputs;
+    midge_scalar_rescale_function *const rescale = midge_scalar_rescale_of(op, &outputs);
+    outputs.factor = (const midge_scalar_factor *)midge_address(group->net, op->factors) + group->channel;
+    outputs.factor_step = sizeof *outputs.factor;
+    outputs.output = group->output;
+    outputs.output_step = op->output_bytes;
+    outputs.surplus = (uint32_t)group->op->weight_lift * midge_scalar_total(group->patch, group->depth, in_bytes);
     for (uint32_t left = op->base.group_out_channels; left != 0;) {
         const uint32_t count = left < BATCH ? left : BATCH;
         int32_t sums[BATCH];
@@ -33,12 +29,9 @@ MIDGE_INLINE void compute(const midge_scalar_group *group, uint32_t in_bytes, mi
             (whole ? by_8 : by_4)(group->patch, group->depth, weights, sums + done);
             weights += group->depth << (2 + whole);
         }
-        for (uint32_t i = 0; i < count; i++) {
-            sums[i] = (int32_t)((uint32_t)sums[i] + bias[i] - surplus);
-        }
-        midge_scalar_rescale(&cursor, sums, count);
-        cursor.output += count * cursor.output_bytes;
-        bias += count;
+        rescale(&outputs, sums, count);
+        outputs.factor += count;
+        outputs.output += count * outputs.output_step;
         left -= count;
     }
 }

@@ -1,5 +1,6 @@
 /* What both instruction sets share of pairs.h. Its user defines `step`, and:
- *   add_outlier  adds `weight` times the low halves of the six words at `inputs` to the sums
+ *   add_outliers runs through the list at `constants`, and may end by going to the next label 2. It starts with the
+ *                first byte in x0, its gap in x1, its sign in the carry, ROW in `inputs_end`, and `inputs` at pair -1
  *   copy_pairs   gathers `count` elements, an even number above 0, from `source` to `target`; r6 holds ROW, and r7 must stay */
 #include "piece.inc"
 #include "tile.inc"
@@ -14,16 +15,8 @@
     ldr     inputs, [sp, #INPUTS]
     subs    inputs, #ROW
     movs    inputs_end, #ROW
-1:  muls    x1, inputs_end
-    adds    inputs, x1
-    lsls    weight, x0, #31
-    asrs    weight, #24
-    adds    weight, #64         /* or -64 */
-    add_outlier
-    adds    constants, #1
-    ldrb    x0, [constants]
     lsrs    x1, x0, #1
-    bne     1b
+    add_outliers
 2:  lsrs    constants, #2
     adds    constants, #1
     lsls    constants, #2

@@ -33,12 +33,21 @@
     pair
 .endm
 
-.macro add_outlier
+.macro add_outliers
+1:  muls    x1, inputs_end
+    adds    inputs, x1
+    lsls    weight, x0, #31
+    asrs    weight, #24
+    adds    weight, #64         /* or -64 */
     .irp pixel, 0, 1, 2, 3, 4, 5
     ldrh    x0, [inputs, #4 * \pixel]
     muls    x0, weight
     add     sum\pixel, x0
     .endr
+    adds    constants, #1
+    ldrb    x0, [constants]
+    lsrs    x1, x0, #1
+    bne     1b
 .endm
 
 /* `count` runs up to 0, since LDRSB takes only a register for an offset. */

@@ -42,19 +42,31 @@
     dots    0, 1, 2
 .endm
 
-.macro add_outlier
+.macro outlier_by operation
     ldrh    x0, [inputs]
     ldrh    x1, [inputs, #4]
     ldrh    x2, [inputs, #8]
-    mla     sum0, x0, weight, sum0
-    mla     sum1, x1, weight, sum1
-    mla     sum2, x2, weight, sum2
-    ldrh    x0, [inputs, #12]
-    ldrh    x1, [inputs, #16]
-    ldrh    x2, [inputs, #20]
-    mla     sum3, x0, weight, sum3
-    mla     sum4, x1, weight, sum4
-    mla     sum5, x2, weight, sum5
+    ldrh    weight, [inputs, #12]
+    ldrh    spare, [inputs, #16]
+    \operation sum0, sum0, x0, lsl #6
+    \operation sum1, sum1, x1, lsl #6
+    \operation sum2, sum2, x2, lsl #6
+    \operation sum3, sum3, weight, lsl #6
+    \operation sum4, sum4, spare, lsl #6
+    ldrh    x1, [inputs, #20]
+    ldrb    x0, [constants, #1]!
+    \operation sum5, sum5, x1, lsl #6
+    lsrs    x1, x0, #1
+.endm
+
+.macro add_outliers
+1:  mla     inputs, x1, inputs_end, inputs
+    bcs     3f
+    outlier_by add
+    bne     1b
+    b       2f
+3:  outlier_by sub
+    bne     1b
 .endm
 
 .macro store_pair low, high
