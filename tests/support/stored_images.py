@@ -33,9 +33,9 @@ def stored_images():
     for archive in sorted(FOLDER.glob("images_v*.npz")):
         with np.load(archive) as members:
             arrays = dict(members)
-        for case in (key.removesuffix(".file") for key in arrays if key.endswith(".file")):
+        for case in (key.removesuffix(".midge") for key in arrays if key.endswith(".midge")):
             sides = ([x for key, x in arrays.items() if key.startswith(f"{case}.{side}")] for side in ("in", "out"))
-            found.append(StoredImage(f"{archive.stem}-{case}", arrays[f"{case}.file"].tobytes(), *sides))
+            found.append(StoredImage(f"{archive.stem}-{case}", arrays[f"{case}.midge"].tobytes(), *sides))
     return found
 
 
@@ -49,7 +49,7 @@ def record_image(compiled, inputs):
     if size < _MAX_BYTES and len(np.unique(outputs[0])) > 1:
         arrays = {f"in{i}": x for i, x in enumerate(inputs)} | {f"out{i}": x for i, x in enumerate(outputs)}
         Path(folder).mkdir(parents=True, exist_ok=True)
-        np.savez(Path(folder) / f"{size:05}-{os.getpid()}.npz", file=np.frombuffer(file, np.uint8), **arrays)
+        np.savez(Path(folder) / f"{size:05}-{os.getpid()}.npz", midge=np.frombuffer(file, np.uint8), **arrays)
 
 
 def _kernels(file):
@@ -60,10 +60,10 @@ def _kernels(file):
 def _store(recorded):
     archive = FOLDER / f"images_v{FORMAT_VERSION}.npz"
     arrays = dict(np.load(archive)) if archive.exists() else {}
-    covered = set().union(*(_kernels(file) for key, file in arrays.items() if key.endswith(".file")))
+    covered = set().union(*(_kernels(file) for key, file in arrays.items() if key.endswith(".midge")))
     for path in sorted(recorded.glob("*.npz")):
         offered = np.load(path)
-        if new := _kernels(offered["file"]) - covered:
+        if new := _kernels(offered["midge"]) - covered:
             arrays |= {f"{min(new)}.{key}": values for key, values in offered.items()}
             covered |= new
     np.savez_compressed(archive, **arrays)
