@@ -153,3 +153,12 @@ def test_bands_of_rows(seed):
 
 def test_clang_assembles_the_same_kernels():
     micro.check_with_compiler("dsp", "clang")
+
+
+@pytest.mark.parametrize("zero", [-128, 3])
+def test_3x3_depthwise_layers_keep_their_kernel_for_any_right_shift(zero):
+    net = Net()
+    x = net.input((1, 9, 9, 4), quant=Quant.of(1.0))
+    weights = net.rng.integers(-2, 3, (1, 3, 3, 4))
+    with_weights(net, x, weights, [0.25, 0.49, 0.2, 2.0**-20], [0, 1, 0, 2**19], zero, "DEPTHWISE_CONV_2D")
+    assert "dsp_depthwise3x3" in kernels_run_for(net)

@@ -10,7 +10,8 @@ typedef struct {
     midge_ref packed; /* read */
     midge_ref scratch; /* scratch */
     uint8_t keeps_lines; /* from one row to the next, so that each input is widened once and not three times */
-    uint8_t padding_65[3];
+    uint8_t is_short; /* the short rescale, with a zero point of -128 */
+    uint8_t padding_66[2];
 } midge_dsp_depthwise3x3;
 #define MIDGE_KERNEL_DSP_DEPTHWISE3X3 408, sizeof(midge_dsp_depthwise3x3)
 

@@ -9,7 +9,7 @@ from midge._kernels.conv import Conv
 from midge._kernels.conv_direct import PackedConv
 from midge._kernels.conv_tiled import with_unfolded_bias
 from midge._kernels.dsp import DSP, blocks
-from midge._kernels.dsp.finishing import short_factors, unpack_short_factors, with_short_factors
+from midge._kernels.dsp.finishing import SHORT_SCALE_BITS, doubled, unpack_short_factors, with_short_factors
 from midge._kernels.variants import variants
 from midge._kernels.window import Window
 from midge._program.layer import Kernel, Sweep
@@ -18,6 +18,7 @@ from midge._program.records import U8, In, Scratch
 
 _STRIP = 6
 _LINE_BYTES = 16
+_LONG_SCALE_BITS = 31
 _MAX_KEPT_BYTES = 1 << 14  # of lines, beyond which the speed is not worth the memory
 
 
@@ -29,12 +30,15 @@ class DspDepthwise3x3(PackedConv, id=408, source="kernels/dsp/depthwise_3x3.c"):
     packed: In
     scratch: Scratch
     keeps_lines: U8  # from one row to the next, so that each input is widened once and not three times
+    is_short: U8  # the short rescale, with a zero point of -128
 
     def estimated_cycles(self) -> int:
         window, channels = self.window, self.in_channels
         lines = window.out_height + 2 if self.keeps_lines else 3 * window.out_height
         strip = lines * (75 + 57 * blocks.block_count(channels)) + window.out_height * (80 + 75 * channels)
-        return 200 + window.batches * _strips(window) * strip + 5 * window.out_pixels * channels
+        return (
+            200 + window.batches * _strips(window) * strip + (5 if self.is_short else 7) * window.out_pixels * channels
+        )
 
     def sweep(self, source: Span) -> Sweep | None:
         w = self.window
@@ -48,7 +52,8 @@ class DspDepthwise3x3(PackedConv, id=408, source="kernels/dsp/depthwise_3x3.c"):
     def configure(self) -> Conv:
         rows = self.packed.array(np.uint8, self.in_channels, 24)
         bias, weights, *factors = blocks.split(rows, (np.int32, 1), (np.int8, 12), (np.int32, 1), (np.int32, 1))
-        rescale = unpack_short_factors(*(factor.ravel() for factor in factors))
+        multipliers, scales = (factor.ravel() for factor in factors)
+        rescale = unpack_short_factors(multipliers, scales, SHORT_SCALE_BITS if self.is_short else _LONG_SCALE_BITS)
         return with_unfolded_bias(self.unpacked(weights.reshape(-1, 3, 4)[..., [0, 1, 3]], bias.ravel(), *rescale))
 
 
@@ -57,13 +62,19 @@ def depthwise_3x3(conv: Conv) -> Iterator[Kernel]:
     w, channels = conv.window, conv.in_channels
     plain = (w.height, w.width, w.stride_y, w.stride_x, w.dilation_y, w.dilation_x) == (3, 3, 1, 1, 1, 1)
     suits = plain and w.pad_left <= 2 and conv.is_depthwise and conv.out_channels == channels >= blocks.BLOCK
-    if not suits or not (short := with_short_factors(conv)):
+    if not suits:
         return
-    factors = (factor.astype(INT32) for factor in short_factors(short.rescale, np.arange(channels)))
-    weights = short.filters.reshape(-1, 3, 3)[..., [0, 1, 1, 2]].astype(INT8)
-    packed = Span.constant(blocks.joined(short.folded_bias.astype(INT32), weights, *factors))
+    short = with_short_factors(conv) if conv.rescale.zero == -128 else None
+    scale_bits = SHORT_SCALE_BITS if short else _LONG_SCALE_BITS
+    if not (suited := short or with_short_factors(conv, 30, _LONG_SCALE_BITS)):
+        return
+    conv = suited
+    factors = doubled(conv.rescale.multipliers), (1 << (scale_bits + conv.rescale.shifts)).astype(INT32)
+    weights = conv.filters.reshape(-1, 3, 3)[..., [0, 1, 1, 2]].astype(INT8)
+    packed = Span.constant(blocks.joined(conv.folded_bias.astype(INT32), weights, *factors))
     one_strip = 3 * _LINE_BYTES * channels
     all_strips = _strips(w) * one_strip + (w.out_height - 1) * _LINE_BYTES
     for keeps_lines in {False, w.out_height > 1 and all_strips <= _MAX_KEPT_BYTES}:
         scratch = Span.new(-(-channels // 8) * 8 + (all_strips if keeps_lines else one_strip), "lines")
-        yield DspDepthwise3x3(**PackedConv.fields_of(short), packed=packed, scratch=scratch, keeps_lines=keeps_lines)
+        fields = PackedConv.fields_of(conv) | {"packed": packed, "scratch": scratch}
+        yield DspDepthwise3x3(**fields, keeps_lines=keeps_lines, is_short=short is not None)

@@ -11,7 +11,7 @@ from midge._kernels.conv_direct import is_plain_int8
 from midge._kernels.short_rescale import with_plain_constants
 from midge._program.records import U8, Record
 
-_SCALE_BITS = 17  # a scale is 2^(17 + shift), which SMLAWB and a final halving turn into the shift
+SHORT_SCALE_BITS = 17  # a scale is 2^(17 + shift), which SMLAWB and a final halving turn into the shift
 
 
 def doubled(multipliers: Array) -> Array:
@@ -33,13 +33,17 @@ def reach(conv: Conv) -> Array:
     return np.asarray(np.maximum(-least, greatest + 1))
 
 
-def with_short_factors(conv: Conv, sum_bits: int = 31) -> Conv | None:
-    """A convolution of the same bytes that the short rescale suits, with sums of that width; None if there is none."""
+def with_short_factors(conv: Conv, sum_bits: int = 31, scale_bits: int = SHORT_SCALE_BITS) -> Conv | None:
+    """A convolution of the same bytes that the short rescale suits, with sums of that width; None if there is none.
+
+    A scale is 2^(scale_bits + shift), and must fit in int16, or in int32 if `scale_bits` is beyond the usual.
+    """
+    greatest_shift = (14 if scale_bits == SHORT_SCALE_BITS else 30) - scale_bits
 
     def unsuited(conv: Conv) -> Array:
         shifts, multipliers = conv.rescale.shifts, conv.rescale.multipliers
         too_wide = reach(conv) > 1 << (sum_bits - 1)
-        return np.asarray((shifts > -3) | (shifts < -_SCALE_BITS) | (multipliers < 1 << 30) | too_wide)
+        return np.asarray((shifts > greatest_shift) | (shifts < -scale_bits) | (multipliers < 1 << 30) | too_wide)
 
     conv = with_plain_constants(conv, unsuited(conv))
     return conv if is_plain_int8(conv) and not conv.rescale.wide and not unsuited(conv).any() else None
@@ -47,11 +51,11 @@ def with_short_factors(conv: Conv, sum_bits: int = 31) -> Conv | None:
 
 def short_factors(rescale: Rescale, channels: Array) -> list[Array]:
     """The multipliers and the scales of these channels."""
-    return [doubled(rescale.multipliers[channels]), (1 << (_SCALE_BITS + rescale.shifts[channels])).astype(INT16)]
+    return [doubled(rescale.multipliers[channels]), (1 << (SHORT_SCALE_BITS + rescale.shifts[channels])).astype(INT16)]
 
 
-def unpack_short_factors(multipliers: Array, scales: Array) -> tuple[Array, Array]:
-    return halved(multipliers), exponents(scales) - _SCALE_BITS
+def unpack_short_factors(multipliers: Array, scales: Array, scale_bits: int = SHORT_SCALE_BITS) -> tuple[Array, Array]:
+    return halved(multipliers), exponents(scales) - scale_bits
 
 
 class DspFinishing(Record):

@@ -62,7 +62,7 @@ static void execute(const midge_net *net, const void *record)
     int8_t *output = midge_address(net, conv->base.output);
     uint32_t *padding = midge_address(net, op->scratch);
     const midge_dsp_strip strip = {conv->in_channels, (const uint8_t *)padding, midge_address(net, op->packed),
-                                   2 * conv->output_zero + 1};
+                                   conv->output_zero, op->is_short};
     uint32_t *lines = midge_dsp_fill_padding(conv, 1, padding);
     for (uint32_t left = window->batches; left != 0; left--, batch += window->in_height * row_bytes) {
         for (uint32_t y = 0; y < window->out_height; y++, output += window->out_width * conv->in_channels) {

@@ -128,27 +128,29 @@ output     .req r4
 channels   .req r5
 offset     .req r6
 
-.macro put_pixels negative_ties
+.macro put_pixels is_short
   .irp sum, sum5, sum4, sum3, sum2, sum1, sum0
     smmlar  \sum, \sum, multiplier, \sum
-    .if \negative_ties
-    sub     \sum, \sum, \sum, lsr #31
-    .endif
+    .if \is_short
     smlawb  \sum, \sum, scale, offset
     ssat    r7, #8, \sum, asr #1
+    .else
+    sub     \sum, \sum, \sum, lsr #31
+    add     \sum, \sum, \sum
+    smmlar  \sum, \sum, scale, offset
+    ssat    r7, #8, \sum
+    .endif
     strb    r7, [output]
     subs    output, output, channels
   .endr
 .endm
-#define PUT_CODE_BYTES 16   /* of one pixel, without the ties */
 
 function midge_dsp_strip_s8
     push    {r4-r11, lr}
     sub     sp, sp, #FRAME_BYTES
-    ldm     r0, {r4-r7}     /* as in midge_dsp_strip */
+    ldm     r0, {r4-r8}     /* as in midge_dsp_strip */
     mov     constants, r6
     str     r4, [sp, #CHANNELS]
-    str     r7, [sp, #OFFSET]
     movs    r5, #24
     mla     r6, r4, r5, r6
     str     r6, [sp, #END]
@@ -156,17 +158,20 @@ function midge_dsp_strip_s8
     subs    r2, r2, r4
     subs    r2, #1
     str     r2, [sp, #OUTPUT]
+    adr.w   r2, 7f
+    movw    r4, #:lower16:((7f - 6f) / 6)
+    cmp     r8, #0
+    beq     5f
     adr.w   r2, 2f
-    cmn     r7, #255        /* if the zero point is -128, negative sums all saturate */
-    itt     ne
-    adrne.w r2, 5f
-    subne   r2, r2, r3, lsl #2
-    sub     r2, r2, r3, lsl #4  /* PUT_CODE_BYTES each */
+    movw    r4, #:lower16:((2f - 1f) / 6)
+    mvn     r7, #254        /* 2 * -128 + 1 */
+5:  str     r7, [sp, #OFFSET]
+    mls     r2, r3, r4, r2
     adds    r2, #1
     str     r2, [sp, #ENTRY]
     b       3f
 
-    put_pixels 0
+1:  put_pixels 1
 2:  ldr     x0, [sp, #END]
     cmp     constants, x0
     beq     4f
@@ -187,7 +192,7 @@ function midge_dsp_strip_s8
 4:  add     sp, sp, #FRAME_BYTES
     pop     {r4-r11, pc}
 
-    put_pixels 1
-5:  b       2b
+6:  put_pixels 0
+7:  b       2b
 end_function midge_dsp_strip_s8
 #endif

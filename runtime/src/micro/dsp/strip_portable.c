@@ -16,6 +16,16 @@ void midge_dsp_strip_line(const midge_dsp_strip *strip, uint32_t *line, const ui
     }
 }
 
+static int8_t rescale(const midge_dsp_strip *strip, int32_t sum, int32_t multiplier, int32_t scale)
+{
+    if (strip->is_short) {
+        return midge_dsp_short_rescale(sum, multiplier, (int16_t)scale, 2 * INT8_MIN + 1);
+    }
+    const uint32_t high = (uint32_t)midge_smmlar(sum, multiplier, sum);
+    return (int8_t)midge_clamp(midge_smmlar((int32_t)(2 * (high - (high >> 31))), scale, strip->zero), INT8_MIN,
+                               INT8_MAX);
+}
+
 void midge_dsp_strip_s8(const midge_dsp_strip *strip, const uint32_t *lines, int8_t *output, uint32_t count)
 {
     const midge_word *constants = strip->packed;
@@ -29,7 +39,7 @@ void midge_dsp_strip_s8(const midge_dsp_strip *strip, const uint32_t *lines, int
                 sum = midge_smlad(pairs[1], x % 2 ? right : right >> 16, sum);
             }
             output[x * strip->channels + c] =
-                midge_dsp_short_rescale((int32_t)sum, (int32_t)constants[4], (int16_t)constants[5], strip->offset);
+                rescale(strip, (int32_t)sum, (int32_t)constants[4], (int32_t)constants[5]);
         }
     }
 }
