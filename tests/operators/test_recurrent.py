@@ -97,3 +97,15 @@ def test_circle_gru(return_sequences):
         [list(gru_in_float64(sample, *(c.data.astype(float) for c in constants))) for sample in samples]
     )
     np.testing.assert_allclose(y, expected if return_sequences else expected[:, -1:], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_svdf_factors_near_a_power_of_two(seed):
+    net = Net(seed)
+    x = net.input((1, 6), quant=Quant.of(net.rng.uniform(0.02, 0.04)))
+    features = random_weights(net, (32, 6), np.int8, 2.0**-9 / x.scale)
+    history = Tensor("history", np.dtype(np.int8), (1, 64), Quant.of(2.0**-1), is_state=True)
+    times = random_weights(net, (32, 2), np.int8, net.rng.uniform(0.02, 0.04))
+    bias = random_weights(net, 32, np.int32, history.scale * times.scale)
+    net.node("SVDF", [x, features, times, bias, history], quant=Quant.of(bias.scale * 64), rank=1)
+    check(net, net.samples(100), stream=True)
