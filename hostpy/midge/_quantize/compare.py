@@ -144,7 +144,7 @@ def _saturating(graph: Graph) -> set[Tensor]:
     readers, found = graph.readers(), set[Tensor]()
 
     def flattens(node: Node) -> bool:
-        passes_on = node.op in (*SELECTING, "ADD") and found.issuperset(node.outputs)
+        passes_on = node.op in (*SELECTING, "ADD", "QUANTIZE") and found.issuperset(node.outputs)
         return passes_on or node.op in (*USEFUL_INPUTS, "SOFTMAX", "MAX_POOL_2D", "REDUCE_MAX", "MAXIMUM", "MINIMUM")
 
     for tensor in (tensor for node in reversed(graph.nodes) for tensor in node.outputs):

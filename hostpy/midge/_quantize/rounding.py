@@ -59,7 +59,7 @@ class Moments:
         if errors is not None:
             missed = self.weights @ self._blocked(errors).swapaxes(2, 3)
             self._missed_sum += missed.sum(axis=3, keepdims=True)
-            self._missed_squares += np.sum(missed**2, axis=(2, 3), keepdims=True, dtype=float)
+            self._missed_squares += np.sum(np.square(missed, dtype=float), axis=(2, 3), keepdims=True)
             self._missed_products += missed @ x
 
     def covariance(self) -> Array:
@@ -116,7 +116,9 @@ def round_weights(moments: Moments, least_scales: Array, techniques: Techniques,
         groups, target.shape[1], -1, scales[0].size
     )
     stored = _compensated(steps, covariance) if techniques.compensate else _nearest(steps)
-    costs = np.sum((covariance @ (stored - steps)) * (stored - steps), axis=(1, 2)).reshape(scales.shape) * scales**2.0
+    costs = np.sum((covariance @ (stored - steps)) * (stored - steps), axis=(1, 2)).reshape(scales.shape) * np.square(
+        scales, dtype=float
+    )
     best = (costs if per_channel else np.broadcast_to(costs.sum(axis=2, keepdims=True), costs.shape)).argmin(axis=1)
     chosen = np.take_along_axis(scales, best[:, None], axis=1)[:, 0]
     stored = np.take_along_axis(stored, (best * outputs + np.arange(outputs))[:, None, None], axis=3).swapaxes(2, 3)

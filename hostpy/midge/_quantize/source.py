@@ -11,6 +11,7 @@ from midge._base.source import Source
 from midge._frontends import read_graph
 from midge._graph import Graph, Signature, Tensor, constant
 from midge._image.compiled import Port
+from midge._lowering import lower
 from midge._lowering.prepare import prepare
 from midge._operators.quantize import real_values
 from midge._quantize.kinds import is_constant
@@ -32,6 +33,7 @@ def float_graph(source: Source, channels_last: bool = False) -> Graph:
     """With float32 weights, however the file stores them, and one tensor for equal constants."""
     graph = named_graph(source, channels_last)
     _require_float(graph, source.name)
+    lower(graph)  # names all that is invalid or unsupported, before any work
     graph.signature = graph.signature or Signature.of(graph)
     constants: dict[Tensor, Tensor] = {}
     by_content: dict[Hashable, Tensor] = {}

@@ -1,7 +1,5 @@
 """What the user is told about a quantised model."""
 
-import math
-
 from midge._base.text import printable
 from midge._graph import Tensor
 from midge._quantize.compare import Comparison, LayerError
@@ -12,6 +10,7 @@ _POOR_LOSS = 0.02  # of accuracy
 _LAYERS_SHOWN = 5
 _RAISED_SHOWN = 12
 _MAX_NAME = 60
+_EXACT = 130.0  # dB: as close as float32 goes
 
 
 def worst_layers(comparison: Comparison) -> list[LayerError]:
@@ -101,4 +100,4 @@ def _short(name: str) -> str:
 
 
 def _decibels(sqnr: float) -> str:
-    return "exact" if math.isinf(sqnr) else f"{sqnr:.1f} dB"
+    return "exact" if sqnr > _EXACT else f"{sqnr:.1f} dB"
