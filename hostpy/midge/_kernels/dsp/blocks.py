@@ -56,7 +56,7 @@ def joined(*parts: Array) -> Array:
 def split(rows: Array, *parts: tuple[type[np.generic], int]) -> list[Array]:
     """Undoes `joined`, given each part's type and its count in a row."""
     ends = np.cumsum([np.dtype(dtype).itemsize * count for dtype, count in parts])
-    pieces = np.split(rows.view(np.uint8), ends, axis=1)
+    pieces = np.split(np.ascontiguousarray(rows).view(np.uint8), ends, axis=1)
     return [np.ascontiguousarray(piece).view(dtype) for piece, (dtype, _) in zip(pieces, parts, strict=False)]
 
 
