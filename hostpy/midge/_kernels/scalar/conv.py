@@ -39,7 +39,8 @@ class ScalarConvS8(ScalarTiled, id=200, source="kernels/scalar/conv_s8.c"):
     def estimated_cycles(self) -> int:
         steps = -(-self.depth // 4)
         gathering = self.groups * (self.window.out_pixels * (60 + 6 * self.depth + 40 * self.window.height))
-        return 200 + gathering + self.tiles * (150 * self.groups + self.out_channels * (130 + 69 * steps))
+        products = self.out_channels * steps * (12 * self.tiles + 29 * self.half_tiles)
+        return 200 + gathering + products + self.tiles * (150 * self.groups + 130 * self.out_channels)
 
 
 def _surplus(filters: Array) -> Array:

@@ -27,7 +27,8 @@ class ScalarDepthwiseS8(ScalarTiled, id=201, source="kernels/scalar/depthwise_s8
         return self.unpacked_channels(channels.view(INT8)[:, 4 : 4 + self.depth], channels[:, [0, -2, -1]])
 
     def estimated_cycles(self) -> int:
-        return 200 + self.tiles * (400 + 50 * self.depth + self.out_channels * (115 + 38 * self.depth))
+        products = self.out_channels * self.depth * (5 * self.tiles + 16 * self.half_tiles)
+        return 200 + products + self.tiles * (400 + 50 * self.depth + 115 * self.out_channels)
 
 
 class ScalarDepthwiseS16(ScalarExactConv, id=205, source="kernels/scalar/depthwise_s16.c"):

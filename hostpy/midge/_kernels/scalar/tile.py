@@ -108,6 +108,11 @@ class ScalarTiled(TiledConv):
         )
         return ScalarTiled.estimated_fields(conv, found, packed, scratch, PIXELS)
 
+    @property
+    def half_tiles(self) -> int:
+        """A last tile of up to three pixels takes about half the time."""
+        return -(-self.window.out_pixels // (PIXELS // 2))
+
     def unpacked_channels(self, weights: Array, words: Array, surplus: Array | int = 0) -> Conv:
         """`words` is int32 [channels][3]: the first sum and the tail. The kernel's sums are `surplus` too great."""
         starts, multipliers, ranges = words.astype(np.int64).T

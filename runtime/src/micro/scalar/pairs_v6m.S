@@ -11,7 +11,7 @@
 .endm
 
 /* With w0 in the top byte of `spare`, and w1 in the bottom one. */
-.macro pair
+.macro pair pixels
     asrs    weight, spare, #24
     lsls    weight, #16
     sxtb    x0, spare
@@ -20,17 +20,21 @@
     dot     sum0, x0
     dot     sum1, x1
     dot     sum2, x2
+    .if \pixels == 6
     ldm     inputs!, {x0, x1, x2}
     dot     sum3, x0
     dot     sum4, x1
     dot     sum5, x2
+    .else
+    adds    inputs, #12
+    .endif
 .endm
 
-.macro step
+.macro step pixels
     ldm     constants!, {spare}
-    pair
+    pair    \pixels
     rev16   spare, spare
-    pair
+    pair    \pixels
 .endm
 
 .macro add_outliers

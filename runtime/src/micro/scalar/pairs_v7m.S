@@ -22,24 +22,28 @@
     ldr     x2, [inputs, #\from + 8]
 .endm
 
-/* The block's first words are loaded last, so that the load of the very first can advance the pointer. */
-.macro step
+/* The second pair comes first, so that the load of the block's first word can advance the pointer. */
+.macro step pixels
     ldrsb   weight, [constants, #2]
     ldrsb   spare, [constants, #1]
     load_three ROW
     add     weight, spare, weight, lsl #16
     dots    0, 1, 2
+    .if \pixels == 6
     load_three ROW + 12
     dots    3, 4, 5
+    .endif
     ldrsb   weight, [constants, #3]
     ldrsb   spare, [constants], #4
-    load_three 12
-    add     weight, spare, weight, lsl #16
-    dots    3, 4, 5
     ldr     x2, [inputs, #8]
     ldr     x1, [inputs, #4]
     ldr     x0, [inputs], #2 * ROW
+    add     weight, spare, weight, lsl #16
     dots    0, 1, 2
+    .if \pixels == 6
+    load_three 12 - 2 * ROW
+    dots    3, 4, 5
+    .endif
 .endm
 
 .macro outlier_by operation

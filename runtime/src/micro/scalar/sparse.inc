@@ -27,7 +27,7 @@ block_end       .req r10
 layer_offset    .req r11
 layer_certain   .req r12
 
-.macro sparse_function name, method
+.macro sparse_function name, method, unroll
 function \name
     save_registers
     sub     sp, #FRAME
@@ -43,7 +43,7 @@ function \name
     ldr     inputs, [sp, #LIST]
     set_constant
 1:
-    .rept 4
+    .rept \unroll
     next_entry
     ldr     word, [weights]
     \method\()_add sum0, sum1, sum2, sum3

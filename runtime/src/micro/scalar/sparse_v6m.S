@@ -23,6 +23,6 @@
     stm     list_end!, {r1}
 .endm
 
-sparse_function midge_scalar_sparse, shifted
+sparse_function midge_scalar_sparse, shifted, 4
 list_function midge_scalar_gather_list
 #endif

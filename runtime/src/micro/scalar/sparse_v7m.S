@@ -21,6 +21,6 @@
     str     r1, [list_end], #4
 .endm
 
-sparse_function midge_scalar_sparse, halves
+sparse_function midge_scalar_sparse, halves, 8
 list_function midge_scalar_gather_list
 #endif

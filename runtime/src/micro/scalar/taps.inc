@@ -21,7 +21,7 @@ function \name
     .irp sum, sum0, sum1, sum2, sum3, sum4, sum5
     mov     \sum, x0
     .endr
-1:  step    ldrsh
+1:  step    6, ldrsh
     cmp     inputs, inputs_end
     bne     1b
     pop     {r0}

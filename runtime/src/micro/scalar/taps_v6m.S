@@ -10,7 +10,7 @@
     add     \sum, \x
 .endm
 
-.macro step load=ldrsb
+.macro step pixels, load=ldrsb
     ldrb    weight, [constants]
     sxtb    weight, weight
     adds    constants, #1
@@ -18,10 +18,14 @@
     accumulate \load, sum0, x0
     accumulate \load, sum1, x1
     accumulate \load, sum2, x2
+    .if \pixels == 6
     ldm     inputs!, {x0, x1, x2}
     accumulate \load, sum3, x0
     accumulate \load, sum4, x1
     accumulate \load, sum5, x2
+    .else
+    adds    inputs, #12
+    .endif
 .endm
 
 tile_function midge_scalar_taps_s8, ROW, 4

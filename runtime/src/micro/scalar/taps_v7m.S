@@ -14,12 +14,14 @@
     mla     sum\c, x2, weight, sum\c
 .endm
 
-.macro step load=ldrsb
+.macro step pixels, load=ldrsb
     ldrsb   weight, [constants], #1
+    .if \pixels == 6
     ldr     x2, [inputs, #20]
     ldr     x1, [inputs, #16]
     ldr     x0, [inputs, #12]
     accumulate \load, 3, 4, 5
+    .endif
     ldr     x2, [inputs, #8]
     ldr     x1, [inputs, #4]
     ldr     x0, [inputs], #ROW

@@ -1,5 +1,5 @@
 /* The loop over channels of tile.h, in instructions that every core has. Its user defines two macros:
- *   step         adds one block of inputs to the six sums, and advances `inputs` and `constants`
+ *   step pixels  adds one block of inputs to the first 3 or all 6 sums, and advances `inputs` and `constants`
  *   after_steps  leaves `constants` at the channel's tail
  * Both may change `weight` and x0 to x2. `spare` starts as the channel's number. */
 #include "estimate.inc"
@@ -84,7 +84,10 @@ function \name
     muls    r3, r4
     ldr     r5, .Lfirst_step
     adds    r5, r3
-    str     r5, [sp, #FIRST_STEP]
+    cmp     r2, #3
+    bhi     1f
+    movs    r5, #0              /* .Lhalf_step */
+1:  str     r5, [sp, #FIRST_STEP]
     ldr     constants, [sp]
     movs    spare, #0
 
@@ -101,6 +104,12 @@ function \name
 .Lsteps_origin:
     nop
 
+.Lhalf_step:                    /* for a tile of up to three pixels */
+    step    3
+    cmp     inputs, inputs_end
+    bne     .Lhalf_step
+    b       .Lsummed
+
     .balign 4
 .Lfinish_bytes: .word .Lfinish0 - .Lfinish1
 .Llast_finish:  .word .Lfinish0 - .Lfinish_origin - 2
@@ -108,13 +117,14 @@ function \name
 .Lfirst_step:   .word .Lsteps - .Lsteps_origin - 2
 
 .Lsteps:
-    step
+    step    6
 .Lsecond_step:
     .rept \unroll - 1
-    step
+    step    6
     .endr
     cmp     inputs, inputs_end
     bne     .Lsteps
+.Lsummed:
     after_steps
 
     ldm     constants!, {factor, certain}   /* the tail: multiplier and range */
