@@ -49,7 +49,7 @@ class DspBinary(Binary, source="kernels/dsp/binary.c"):
         memory.write(self.output, output.clip(self.low, self.high), self.dtype)
 
     def estimated_cycles(self) -> int:
-        return self.element_cycles * self.elements() + 120 * (self.elements() // int(self.loop_table[-1, 0]))
+        return self.element_cycles * self.elements() + 110 * (self.elements() // int(self.loop_table[-1, 0]))
 
 
 class DspAdd(DspBinary):

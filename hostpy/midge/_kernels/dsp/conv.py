@@ -28,7 +28,7 @@ _TILE_CYCLES = 20_000  # nor need it take longer, for its overhead to vanish
 
 
 class DspConv(TiledConv):
-    """A patch is gathered in pieces: the rows of the window, or all of it as one."""
+    """A patch is gathered in pieces: the rows of the window, its taps, or all of it as one."""
 
     piece_elements: U32
     pieces: U16
@@ -41,8 +41,10 @@ class DspConv(TiledConv):
         window = self.window
         pairs = -(-window.out_pixels // 2)
         pair = 40 + 20 * self.pieces + 7 * self.steps + block_count(self.group_out_channels) * block_cycles
-        assembled = 0 if self.pieces == window.height and _rows_are_whole(window, self.groups) else window.out_pixels
-        return 300 + self.groups * (200 * self.tiles + pairs * pair + assembled * (150 + 30 * window.taps))
+        copies = 1 if _rows_are_whole(window, self.groups) else window.width
+        assembled = window.out_pixels * (1 - _share_in_place(window, self.groups, self.pieces))
+        assembly = 100 + copies * (40 + 15 * window.height) + 2 * self.depth
+        return 300 + self.groups * (150 * self.tiles + pairs * pair + int(assembled * assembly))
 
 
 class DspConvS8(DspConv, id=400, source="kernels/dsp/conv_s8.c"):
@@ -82,6 +84,15 @@ def _rows_are_whole(window: Window, groups: int) -> bool:
     return window.width == 1 or (window.dilation_x == 1 and groups == 1)
 
 
+def _share_in_place(window: Window, groups: int, pieces: int) -> float:
+    """Of the patches, those that are gathered from the input itself, and not put together first."""
+    if pieces != (window.height if _rows_are_whole(window, groups) else window.taps):
+        return 0
+    rows = window.out_height + (-window.pad_top // window.stride_y) + (-window.pad_bottom // window.stride_y)
+    columns = window.out_width + (-window.pad_left // window.stride_x) + (-window.pad_right // window.stride_x)
+    return max(rows, 0) * max(columns, 0) / (window.out_height * window.out_width)
+
+
 def _in_long_rows(window: Window) -> Window:
     """The same window, laid so that runs of pixels and pieces of patches are as long as they can be."""
     if window.is_pointwise and window.out_pixels < 1 << 16:
@@ -93,20 +104,19 @@ def _in_long_rows(window: Window) -> Window:
     return window.transposed() if is_row and window.dilation_x > 1 else window
 
 
-def _piece_counts(conv: Conv) -> tuple[int, int]:
-    """Rows are read in place, unless making each of them even would add too many steps."""
+def _piece_counts(conv: Conv, totals: int) -> tuple[int, int]:
+    """Pieces are read in place, unless making each of them even would add too many steps."""
     window, depth = conv.window, conv.filters.shape[1]
-    row = depth // window.height
-    waste = row % 2 * 15 * block_count(conv.out_channels // conv.groups) // 4
-    pieces = window.height if _rows_are_whole(window, conv.groups) and waste < 60 else 1
-    return pieces, depth // pieces
+    pieces = window.height if _rows_are_whole(window, conv.groups) else 1 if totals else window.taps
+    waste = depth // pieces % 2 * 15 * block_count(conv.out_channels // conv.groups) // 4
+    return (pieces, depth // pieces) if waste < 60 * window.height // pieces else (1, depth)
 
 
 def _tilings(conv: Conv, packed: Array, totals: int, spare_bytes: int) -> Iterator[dict[str, Any]]:
     """The fields for a tile of one pair, and if it pays, for a larger one."""
-    window, (pieces, count) = conv.window, _piece_counts(conv)
+    window, (pieces, count) = conv.window, _piece_counts(conv, totals)
     steps, channels = pieces * -(-count // 2), conv.out_channels // conv.groups
-    if window.is_padded or pieces != window.height or not _rows_are_whole(window, conv.groups):
+    if _share_in_place(window, conv.groups, pieces) < 1:
         spare_bytes = max(spare_bytes, 16 * -(-pieces * count * conv.input_type.itemsize // 8))
     pair_bytes, pair_cycles = 8 * (steps + totals), block_count(channels) * (78 + 15 * steps)
     most = min(_TILE_BYTES // pair_bytes, -(-_TILE_CYCLES // pair_cycles), -(-window.out_pixels // 2))
@@ -117,7 +127,7 @@ def _tilings(conv: Conv, packed: Array, totals: int, spare_bytes: int) -> Iterat
 
 def _pack_s8(conv: Conv) -> Array | None:
     channels = blocks.falling_blocks(conv.out_channels // conv.groups, conv.groups)
-    filters = blocks.in_order(conv.filters, blocks.step_order(*_piece_counts(conv), 1))[channels]
+    filters = blocks.in_order(conv.filters, blocks.step_order(*_piece_counts(conv, 0), 1))[channels]
     even, odd, bias = filters[:, 0::2], filters[:, 1::2], conv.folded_bias[channels]
     if (256 * odd + even).min() < -(1 << 15):
         return None
@@ -136,6 +146,6 @@ def matrix_products(conv: Conv) -> Iterator[Kernel]:
         yield from (DspConvS8(**fields) for fields in _tilings(short, packed, 0, 0))
     elif summed := with_finishable_sums(conv):
         finishing = DspFinishing.of(summed)
-        packed = pack_sums(summed, finishing, blocks.step_order(*_piece_counts(summed), finishing.in_bytes))
+        packed = pack_sums(summed, finishing, blocks.step_order(*_piece_counts(summed, 1), finishing.in_bytes))
         sums_bytes = 2 * 4 * BLOCK * block_count(conv.out_channels // conv.groups)
         yield from (DspConvSums(**fields, finishing=finishing) for fields in _tilings(summed, packed, 1, sums_bytes))

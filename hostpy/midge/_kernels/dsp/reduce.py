@@ -12,7 +12,8 @@ from midge._program.layer import Kernel
 
 class DspPool(Pool, source="kernels/dsp/pool.c"):
     def estimated_cycles(self) -> int:
-        block, tap = (65, 9) if isinstance(self, AveragePool) else (15, 7)
+        is_2x2 = self.window.height == self.window.width == 2
+        block, tap = (65, 9) if isinstance(self, AveragePool) else (0, 1) if is_2x2 else (15, 9)
         block += 10 * self.window.height + tap * self.window.taps
         return 100 + self.window.out_pixels * (70 + block_count(self.channels) * block)
 

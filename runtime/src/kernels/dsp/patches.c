@@ -13,7 +13,8 @@ typedef struct {
     const midge_dsp_conv *op;
     const midge_dsp_tiling *tiling;
     midge_dsp_inside inside; /* the pixels whose pieces can be read where they lie */
-    uint32_t pixel_bytes, row_bytes, gap;
+    bool by_taps;
+    uint32_t pixel_bytes, row_bytes, gap, pair_bytes;
     uint32_t *assembled, assembled_words; /* two patches of that size */
     position next;
     midge_dsp_patches patches;
@@ -30,11 +31,17 @@ static bool rows_are_whole(const midge_packed_conv *conv)
     return conv->base.window.width == 1 || (conv->base.window.dilation_x == 1 && conv->groups == 1);
 }
 
-static void find_inside(const midge_dsp_conv *op, midge_dsp_inside *inside)
+/* If they are not, each tap can be a piece, and the gather takes the rows of one pair as if they were several pairs. */
+static bool goes_by_taps(const midge_dsp_conv *op, const midge_dsp_tiling *tiling)
+{
+    return !rows_are_whole(&op->base.base) && op->piece_elements == op->base.group_in_channels && !tiling->totals;
+}
+
+static void find_inside(const midge_dsp_conv *op, const midge_dsp_tiling *tiling, midge_dsp_inside *inside)
 {
     const midge_window *window = &op->base.base.base.window;
     midge_dsp_find_inside(window, inside);
-    if (op->pieces != window->height || !rows_are_whole(&op->base.base)) {
+    if (rows_are_whole(&op->base.base) ? op->pieces != window->height : !goes_by_taps(op, tiling)) {
         inside->bottom = 0;
     }
 }
@@ -48,7 +55,7 @@ bool midge_dsp_patches_fit(const midge_net *net, const midge_dsp_conv *op, const
         return false;
     }
     midge_dsp_inside inside;
-    find_inside(op, &inside);
+    find_inside(op, tiling, &inside);
     if (!midge_dsp_is_all_inside(&op->base.base.base.window, &inside)) {
         const uint32_t words = 2 * assembled_words(op, tiling->in_bytes);
         spare_words = words > spare_words ? words : spare_words;
@@ -94,12 +101,14 @@ static uint32_t locate(walk *w, uint32_t side)
         assemble(w, patch);
         w->patches.sources[side] = (const uint8_t *)patch;
         w->patches.gaps[side] = 0;
+        w->patches.pair_bytes[side] = w->patches.pieces * w->patches.count;
         next->x++;
         return 0;
     }
     w->patches.sources[side] = next->batch + (next->y * window->stride_y - window->pad_top) * w->row_bytes +
                                (next->x * window->stride_x - window->pad_left) * w->pixel_bytes;
     w->patches.gaps[side] = w->gap;
+    w->patches.pair_bytes[side] = w->pair_bytes;
     return w->inside.right - next->x++;
 }
 
@@ -111,8 +120,9 @@ static void gather_tile(walk *w, uint32_t *steps, uint32_t pixels)
         uint32_t pairs = (run < pixels ? run : pixels) / 2;
         patches->sources[1] = patches->sources[0];
         patches->gaps[1] = patches->gaps[0];
-        if (pairs != 0) {
-            patches->sources[1] += patches->pair_bytes / 2;
+        patches->pair_bytes[1] = patches->pair_bytes[0];
+        if (pairs != 0 && !w->by_taps) {
+            patches->sources[1] += w->pair_bytes / 2;
             w->next.x += 2 * pairs - 1;
         } else {
             pairs = 1;
@@ -120,7 +130,7 @@ static void gather_tile(walk *w, uint32_t *steps, uint32_t pixels)
                 locate(w, 1);
             }
         }
-        patches->pairs = pairs;
+        patches->pairs = w->by_taps ? w->op->base.base.base.window.height : pairs;
         steps = w->tiling->gather(steps, patches);
         if (pixels <= 2 * pairs) {
             return;
@@ -148,17 +158,19 @@ void midge_dsp_for_each_tile(const midge_net *net, const midge_dsp_conv *op, con
     walk w;
     w.op = op;
     w.tiling = tiling;
-    find_inside(op, &w.inside);
+    find_inside(op, tiling, &w.inside);
     w.pixel_bytes = conv->in_channels * tiling->in_bytes;
     w.row_bytes = window->in_width * w.pixel_bytes;
-    w.gap = window->dilation_y * w.row_bytes - op->piece_elements * tiling->in_bytes;
+    w.by_taps = goes_by_taps(op, tiling);
+    w.gap = (w.by_taps ? window->dilation_x * w.pixel_bytes : window->dilation_y * w.row_bytes) -
+            op->piece_elements * tiling->in_bytes;
+    w.pair_bytes = w.by_taps ? window->dilation_y * w.row_bytes : 2 * window->stride_x * w.pixel_bytes;
     w.assembled = steps + tiled->tile_pixels * (product.depth + tiling->totals);
     w.assembled_words = assembled_words(op, tiling->in_bytes);
     w.next.batch = midge_address(net, conv->base.input);
     w.next.y = w.next.x = 0;
-    w.patches.pieces = op->pieces;
+    w.patches.pieces = w.by_taps ? window->width : op->pieces;
     w.patches.count = op->piece_elements;
-    w.patches.pair_bytes = 2 * window->stride_x * w.pixel_bytes;
 
     for (uint32_t left = (uint32_t)window->batches * window->out_height * window->out_width; left != 0;) {
         const position start = w.next;

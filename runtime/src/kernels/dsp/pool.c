@@ -12,6 +12,12 @@ static bool fits(const midge_net *net, const midge_pool *op, uint32_t bytes)
            midge_windowed_fits(net, &op->base, op->channels, bytes, op->channels, bytes);
 }
 
+/* Along one axis, how many taps from `start` on are inside the input, if that is more than 0. */
+MIDGE_INLINE int32_t taps_inside(int32_t start, int32_t taps, int32_t size)
+{
+    return (start + taps < size ? start + taps : size) - (start > 0 ? start : 0);
+}
+
 /* The host offers no window that lies in the padding alone, and such a pixel is left as it is. */
 static void run(const midge_net *net, const midge_pool *op, uint32_t bytes, midge_dsp_reduce *reduce)
 {
@@ -22,17 +28,21 @@ static void run(const midge_net *net, const midge_pool *op, uint32_t bytes, midg
     area.channels = op->channels;
     area.pixel_bytes = op->channels * bytes;
     area.row_bytes = window->in_width * area.pixel_bytes;
+    const int32_t width = window->width, in_width = window->in_width, stride = window->stride_x;
     for (uint32_t left = window->batches; left != 0; left--, batch += window->in_height * area.row_bytes) {
-        for (uint32_t y = 0; y < window->out_height; y++) {
-            const midge_taps rows = midge_rows_inside(window, y);
-            area.rows = rows.end - rows.first;
-            for (uint32_t x = 0; x < window->out_width; x++, output += area.pixel_bytes) {
-                const midge_taps columns = midge_columns_inside(window, x);
-                area.columns = columns.end - columns.first;
-                area.input = batch + rows.at * area.row_bytes + columns.at * area.pixel_bytes;
-                if (area.rows != 0 && area.columns != 0) {
+        for (int32_t y = 0; y < window->out_height; y++) {
+            const int32_t top = y * window->stride_y - window->pad_top;
+            const int32_t rows = taps_inside(top, window->height, window->in_height);
+            const uint32_t row = (uint32_t)(top > 0 ? top : 0) * area.row_bytes;
+            area.rows = (uint32_t)rows;
+            for (int32_t x = -window->pad_left, end = x + window->out_width * stride; x != end; x += stride) {
+                const int32_t columns = taps_inside(x, width, in_width);
+                if (rows > 0 && columns > 0) {
+                    area.columns = (uint32_t)columns;
+                    area.input = batch + row + (uint32_t)(x > 0 ? x : 0) * area.pixel_bytes;
                     reduce(&area, output);
                 }
+                output += area.pixel_bytes;
             }
         }
     }

@@ -28,11 +28,11 @@ channel     .req lr     /* the block's first */
 #define AVERAGE 1
 #define SUM 2
 
-.macro keep_greater bytes, result, x
+.macro keep_greater bytes, result, x, spare=result3
   .if \bytes == 1
-    ssub8   result3, \x, \result
+    ssub8   \spare, \x, \result
   .else
-    ssub16  result3, \x, \result
+    ssub16  \spare, \x, \result
   .endif
     sel     \result, \x, \result
 .endm
@@ -70,8 +70,38 @@ channel     .req lr     /* the block's first */
     str\size rows, [source, #\index * \bytes]
 .endm
 
+/* The commonest window needs no loops but one, over words from the last down. The final two may overlap. */
+.macro max_of_2x2 bytes
+    push    {r4-r7, lr}
+    ldm     area, {r2-r7}   /* as in midge_dsp_area */
+    cmp     rows, #2
+    it      eq
+    cmpeq   columns, #2
+    bne     9f
+    lsl     channel, r7, #\bytes - 1
+    adds    r3, source, step
+    adds    r4, source, r6
+    adds    r5, r3, r6
+8:  subs    channel, channel, #4
+    usat    channel, #31, channel
+    ldr     r0, [source, channel]
+    ldr     x0, [r3, channel]
+    ldr     x1, [r4, channel]
+    keep_greater \bytes, r0, x0, row
+    keep_greater \bytes, r0, x1, row
+    ldr     x0, [r5, channel]
+    keep_greater \bytes, r0, x0, row
+    str     r0, [output, channel]
+    bgt     8b
+    pop     {r4-r7, pc}
+9:  pop     {r4-r7, lr}
+.endm
+
 .macro reduce name, size, bytes, kind
 function \name
+  .if \kind == MAX
+    max_of_2x2 \bytes
+  .endif
     push    {r4-r11, lr}
     ldr     step, [area, #PIXEL_BYTES]
     ldr     channel, [area, #CHANNELS]

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t gaps[2];          /* the bytes from the end of one piece to the start of the next */
     uint32_t pieces, count;    /* of a patch, and the elements in each; both at least 1 */
     uint32_t pairs;            /* at least 1 */
-    uint32_t pair_bytes;       /* from the sources of one pair to those of the next */
+    uint32_t pair_bytes[2];    /* from the sources of one pair to those of the next */
 } midge_dsp_patches;
 
 /* Each reads the pieces and no other byte, and returns the end of what it wrote. `steps` is aligned to 4 bytes. */

@@ -97,8 +97,9 @@ function \name
   .endif
     pop     {first, second}
     ldr     t0, [patches, #PAIR_BYTES]
+    ldr     t1, [patches, #PAIR_BYTES + 4]
     add     first, first, t0
-    add     second, second, t0
+    add     second, second, t1
     subs    pairs, pairs, #1
     bne     1b
     pop     {r4-r11, pc}

@@ -25,7 +25,7 @@ static uint32_t *gather(uint32_t *steps, const midge_dsp_patches *patches, uint3
             for (uint32_t at = 0; at < patches->count; at += 2) {
                 for (uint32_t pixel = 0; pixel < 2; pixel++, steps++) {
                     const uint32_t start =
-                        pair * patches->pair_bytes + piece * (patches->count * bytes + patches->gaps[pixel]);
+                        pair * patches->pair_bytes[pixel] + piece * (patches->count * bytes + patches->gaps[pixel]);
                     *steps = step_of(patches->sources[pixel] + start, at, patches->count, bytes);
                     totals[pixel] = midge_smlad(*steps, midge_dsp_pair(-128, -128), totals[pixel]);
                 }
