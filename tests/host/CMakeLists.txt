@@ -13,3 +13,8 @@ foreach(source ${programs})
     add_executable(${program} ${source})
     target_link_libraries(${program} midge)
 endforeach()
+
+# The arithmetic that Armv6-M takes in place of a 64-bit multiply. 77 is 'M'.
+add_executable(fixedpoint_v6m fixedpoint.c)
+target_compile_definitions(fixedpoint_v6m PRIVATE __ARM_ARCH_PROFILE=77)
+target_link_libraries(fixedpoint_v6m midge)

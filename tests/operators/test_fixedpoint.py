@@ -29,8 +29,9 @@ def computed(name, cases):
     results = np.atleast_2d(getattr(fixedpoint, name)(*arguments.T))
     requests = np.zeros((len(cases), 4), np.int64)
     requests[:, 0], requests[:, 1 : 1 + arguments.shape[1]] = PRIMITIVES.index(name), arguments
-    in_c = np.frombuffer(call(host_programs() / "fixedpoint", input=requests.tobytes()), np.int64).reshape(-1, 2)
-    np.testing.assert_array_equal(in_c.T[: len(results)], results)
+    for program in ("fixedpoint", "fixedpoint_v6m"):
+        in_c = np.frombuffer(call(host_programs() / program, input=requests.tobytes()), np.int64).reshape(-1, 2)
+        np.testing.assert_array_equal(in_c.T[: len(results)], results, err_msg=program)
     return results.squeeze()
 
 
