@@ -49,7 +49,7 @@ def passes(command: Command) -> bool:
 
 
 def main() -> int:
-    everything = files("*.[ch]", "runtime", "firmware", "boards", "tests", "examples")
+    everything = files("*.[ch]", "runtime", "firmware", "boards", "tests", "examples", "benchmarks")
     written = [path for path in everything if not path.read_text("utf-8").startswith("/* Generated")]
     if "--format" in sys.argv:
         return int(not passes(["clang-format", "-i", *written]))
