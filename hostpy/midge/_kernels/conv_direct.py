@@ -87,6 +87,10 @@ class DirectConv(PackedConv):
     def sweep(self, source: Span) -> Sweep | None:
         return self.pixel_sweep()
 
+    def estimated_cycles(self) -> int:
+        """Each tap of each output starts a loop of its own, which is most of a depthwise layer's time."""
+        return 50 + 8 * self.macs() + self.window.out_pixels * self.out_channels * (60 + 30 * self.window.taps)
+
     def _with_bias(self, bias: Array, **rest: Any) -> Conv:
         count = self.out_channels
         weights = self.weights.array(INT8, count, self.depth)
