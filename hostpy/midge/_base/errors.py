@@ -24,3 +24,15 @@ class DeviceError(MidgeError):
     """Trouble with a compiler, an emulator, a probe, the serial link or the board."""
 
     exit_status = 3
+
+
+def require(condition: object, problem: str) -> None:
+    """For what every valid model satisfies. Whoever walks the nodes adds the node's name, and raises InputError."""
+    if not condition:
+        raise ValueError(problem)
+
+
+def supported(condition: object, feature: str) -> None:
+    """For what a valid model may use and midge lacks. `feature` continues "OPERATOR with ..." in a list of all such."""
+    if not condition:
+        raise UnsupportedError(feature)

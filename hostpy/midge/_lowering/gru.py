@@ -3,9 +3,9 @@
 import numpy as np
 
 from midge._base.arrays import FLOAT32
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor, constant
 from midge._lowering.settle import Settler, integer_constant, like
-from midge._operators.checks import require, supported
 
 
 def expand_gru(node: Node, settler: Settler) -> Tensor:

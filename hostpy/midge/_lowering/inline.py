@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from midge._base.errors import InputError, UnsupportedError
+from midge._base.errors import InputError, UnsupportedError, require, supported
 from midge._base.limits import MAX_LOOP_STEPS
 from midge._graph import Graph, Node, Tensor
 from midge._lowering.gaps import Gaps
@@ -11,7 +11,6 @@ from midge._lowering.order import check_order
 from midge._lowering.sequences import rewrite_in_pieces
 from midge._lowering.settle import Settler, is_known, like
 from midge._lowering.variables import VARIABLE_OPERATORS, Variables
-from midge._operators.checks import require, supported
 from midge._operators.registry import blaming
 
 Scope = dict[Tensor, Tensor]  # what stands for the tensors of a graph, in one run of it

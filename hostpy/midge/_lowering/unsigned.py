@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from midge._base.arrays import INT8, INT32, UINT8, Array
+from midge._base.errors import require
 from midge._base.fixedpoint import INT32_MAX, round_half_away
 from midge._graph import Graph, Node, Quant, Tensor, constant
-from midge._operators.checks import require
 from midge._operators.registry import blaming
 
 _NOTE = (

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor
 from midge._lowering.settle import Settler, is_known
-from midge._operators.checks import require, supported
 
 VARIABLE_OPERATORS = ("VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE")
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from midge._base.errors import supported
 from midge._base.fixedpoint import round_half_away
 from midge._graph import Node, Tensor
-from midge._operators.checks import supported
 
 _RANGES = {
     "NONE": (-math.inf, math.inf),

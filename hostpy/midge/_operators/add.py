@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import INT8, INT16, Shape
+from midge._base.errors import supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node, Tensor
 from midge._kernels.add import AddS8, AddS16, Scaling
 from midge._kernels.binary import Binary
 from midge._operators.activation import quantized_range
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, same_type, supported
+from midge._operators.checks import quantized, same_type
 from midge._operators.registry import lowering, shape_rule
 
 

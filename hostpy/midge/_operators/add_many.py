@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT32, Shape
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor
 from midge._kernels.add_many import MAX_TERMS, SCALING, AddManyF32, AddManyInteger
 from midge._operators.add import scaling
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, require, same_type, supported
+from midge._operators.checks import quantized, same_type
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import NOWHERE, Span
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import INT32
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor, constant
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require, supported
+from midge._operators.checks import constant_of
 from midge._operators.elementwise import lower_as
 
 

@@ -1,12 +1,12 @@
 """CAST, which converts stored values and ignores any scale."""
 
 from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
+from midge._base.errors import supported
 from midge._graph import Node
 from midge._kernels.cast import Cast, NarrowHalf, Truncate, WidenHalf
 from midge._kernels.integers import type_code
 from midge._kernels.quantize import Dequantize
 from midge._operators.builder import Builder
-from midge._operators.checks import supported
 from midge._operators.elementwise import input_shape, lower_as, scalar, unary_fields
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span

@@ -1,20 +1,8 @@
 """Checks that shape rules and lowerings share."""
 
 from midge._base.arrays import Array
-from midge._base.errors import UnsupportedError
+from midge._base.errors import UnsupportedError, require, supported
 from midge._graph import Tensor
-
-
-def require(condition: object, problem: str) -> None:
-    """For what every valid model satisfies."""
-    if not condition:
-        raise ValueError(problem)
-
-
-def supported(condition: object, feature: str) -> None:
-    """For what a valid model may lack. `feature` continues "OPERATOR (types) with ..."."""
-    if not condition:
-        raise UnsupportedError(feature)
 
 
 def constant_of(tensor: Tensor, role: str) -> Array:

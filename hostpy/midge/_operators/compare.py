@@ -3,12 +3,13 @@
 from typing import Any
 
 from midge._base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8
+from midge._base.errors import require
 from midge._graph import Node
 from midge._kernels.compare import CompareF32, CompareInteger
 from midge._kernels.integers import type_code
 from midge._operators.add import binary_fields, broadcast_shape, scaling
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, require, same_type
+from midge._operators.checks import quantized, same_type
 from midge._operators.elementwise import input_shape, int64_is_constant, lower_as, scalar
 from midge._operators.registry import lowering, shape_rule
 

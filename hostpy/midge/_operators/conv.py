@@ -5,13 +5,14 @@ from math import prod
 import numpy as np
 
 from midge._base.arrays import INT8, INT16, INT32, INT64, Array, Shape
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node
 from midge._kernels.conv import Conv, Rescale
 from midge._kernels.window import Window
 from midge._operators.activation import quantized_range
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, quantized, require, supported
+from midge._operators.checks import constant_of, quantized
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.windows import window_of
 

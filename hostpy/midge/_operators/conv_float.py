@@ -3,12 +3,13 @@
 import numpy as np
 
 from midge._base.arrays import FLOAT32
+from midge._base.errors import supported
 from midge._graph import Node, Tensor, constant
 from midge._kernels.conv_f32 import ConvF32
 from midge._kernels.pool_f32 import AveragePoolF32, L2PoolF32, MaxPoolF32, PoolF32
 from midge._operators.activation import real_range
 from midge._operators.builder import Builder
-from midge._operators.checks import same_type, supported
+from midge._operators.checks import same_type
 from midge._operators.conv import CONVOLUTIONS, DEPTHWISE, filters_of, geometry
 from midge._operators.elementwise import is_constant
 from midge._operators.pool import pool_shape, pool_window

@@ -5,13 +5,12 @@ import operator
 import numpy as np
 
 from midge._base.arrays import Shape
-from midge._base.errors import UnsupportedError
+from midge._base.errors import UnsupportedError, require, supported
 from midge._base.limits import MAX_TENSOR_BYTES
 from midge._base.plugins import Operand, Plugin, find_plugin, running_plugin
 from midge._graph import Node, Tensor
 from midge._kernels.custom import MAX_INPUTS, MAX_OUTPUTS, TYPE_CODES, Custom, kernel_for
 from midge._operators.builder import Builder
-from midge._operators.checks import require, supported
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import NOWHERE, Span
 

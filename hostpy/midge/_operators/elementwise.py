@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import INT64, Shape
+from midge._base.errors import supported
 from midge._graph import Node, Tensor, constant
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, same_type, supported
+from midge._operators.checks import quantized, same_type
 from midge._operators.registry import lower_node
 
 

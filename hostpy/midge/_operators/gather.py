@@ -5,10 +5,11 @@ from math import prod
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Shape
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor
 from midge._kernels.gather import Gather
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type, supported
+from midge._operators.checks import same_type
 from midge._operators.moving import ANY_TYPE, axis_within, define, view_of
 from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array, Shape
+from midge._base.errors import require
 from midge._graph import Node
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require, same_type
+from midge._operators.checks import constant_of, same_type
 from midge._operators.moving import ANY_TYPE, INDEX_TYPES, define, integers, view_of
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span

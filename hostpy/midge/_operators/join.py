@@ -1,9 +1,10 @@
 """Operators that put tensors together."""
 
 from midge._base.arrays import Shape
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type, supported
+from midge._operators.checks import same_type
 from midge._operators.moving import ANY_TYPE, axis_within, copy_view, integers, view_of
 from midge._operators.registry import lower_node, lowering, shape_rule
 

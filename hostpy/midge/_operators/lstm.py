@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT64, Array, Shape
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node, Tensor
 from midge._kernels.conv import Conv, Rescale
@@ -15,7 +16,7 @@ from midge._kernels.lstm import LstmCellF32, LstmCellS16
 from midge._kernels.sigmoid_s16 import SIGMOID_TABLE
 from midge._kernels.window import Window
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, quantized, require, same_type, supported
+from midge._operators.checks import constant_of, quantized, same_type
 from midge._operators.conv import channel_factors
 from midge._operators.moving import define, view_of
 from midge._operators.quantize import float_weights

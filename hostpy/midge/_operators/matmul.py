@@ -5,13 +5,14 @@ from math import prod
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, Shape
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node, Tensor, constant
 from midge._kernels.conv_f32 import ConvF32
 from midge._kernels.matmul import Matmul
 from midge._kernels.window import Window
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, require, same_type, supported
+from midge._operators.checks import quantized, same_type
 from midge._operators.elementwise import is_constant, lower_as
 from midge._operators.moving import define, view_of
 from midge._operators.quantize import float_weights

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8
+from midge._base.errors import require
 from midge._graph import Tensor
 from midge._kernels.copy import Copy
 from midge._kernels.strided_copy import StridedCopy
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require
+from midge._operators.checks import constant_of
 from midge._program.view import View
 
 ANY_TYPE = (INT8, INT16, FLOAT32, INT32, BOOL, UINT8, FLOAT16, INT64)

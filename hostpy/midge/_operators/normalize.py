@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import INT32_MAX
 from midge._graph import Node
 from midge._kernels.add import Scaling
@@ -14,7 +15,7 @@ from midge._kernels.softmax_s16 import SoftmaxS16
 from midge._operators.add import scaling
 from midge._operators.axes import row_fields
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type, supported
+from midge._operators.checks import same_type
 from midge._operators.elementwise import checked_ends
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.softmax import softmax_shape

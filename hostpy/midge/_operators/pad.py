@@ -6,10 +6,11 @@ from math import prod
 import numpy as np
 
 from midge._base.arrays import Shape
+from midge._base.errors import require
 from midge._graph import Node, Tensor, constant
 from midge._kernels.pad import Pad
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type
+from midge._operators.checks import same_type
 from midge._operators.moving import ANY_TYPE, copy_view, define, integers, view_of
 from midge._operators.registry import lowering, shape_rule
 

@@ -1,12 +1,13 @@
 """Average and max pooling."""
 
 from midge._base.arrays import INT8, INT16, Shape
+from midge._base.errors import supported
 from midge._graph import Node
 from midge._kernels.pool import AveragePoolS8, AveragePoolS16, MaxPoolS8, MaxPoolS16
 from midge._kernels.window import Window
 from midge._operators.activation import quantized_range
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, same_type, supported
+from midge._operators.checks import quantized, same_type
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.windows import window_of
 

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, Array
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Graph, Node, Tensor, constant
 from midge._kernels.integers import type_code
 from midge._kernels.quantize import Dequantize, Quantize
 from midge._kernels.requantize import Requantize
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, quantized, require, supported
+from midge._operators.checks import constant_of, quantized
 from midge._operators.elementwise import input_shape, is_constant, lower_as, same_quantization, unary_fields
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.tables import emit_lookup, every_value

@@ -3,9 +3,10 @@
 import numpy as np
 
 from midge._base.arrays import Shape
+from midge._base.errors import require
 from midge._graph import Node
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type
+from midge._operators.checks import same_type
 from midge._operators.moving import ANY_TYPE, axis_within, define, integers, view_of
 from midge._operators.registry import lowering, shape_rule
 

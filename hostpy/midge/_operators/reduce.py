@@ -3,6 +3,7 @@
 import numpy as np
 
 from midge._base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType, Shape
+from midge._base.errors import supported
 from midge._graph import Node
 from midge._kernels import reduce_f32
 from midge._kernels.add import Scaling
@@ -14,7 +15,7 @@ from midge._kernels.window import Window
 from midge._operators.add import scaling
 from midge._operators.axes import axes_of, check_sums_fit, lane_fields
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, same_type, supported
+from midge._operators.checks import quantized, same_type
 from midge._operators.elementwise import checked_ends, int64_is_constant, lower_as, note_stored_values, scalar
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, Array, Shape
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import round_half_away
 from midge._graph import Node
 from midge._kernels.resize import TAP, Resize, ResizeBilinear, ResizeBilinearF32, ResizeNearest
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require, same_type, supported
+from midge._operators.checks import constant_of, same_type
 from midge._operators.elementwise import note_stored_values
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span

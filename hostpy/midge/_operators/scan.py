@@ -3,6 +3,7 @@
 from typing import Any
 
 from midge._base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shape
+from midge._base.errors import require
 from midge._graph import Node
 from midge._kernels.arg_extreme import ArgExtreme
 from midge._kernels.cumsum import CumsumF32, CumsumInteger
@@ -10,7 +11,7 @@ from midge._kernels.integers import type_code
 from midge._operators.add import scaling
 from midge._operators.axes import axes_of, check_sums_fit, lane_fields
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, require, same_type
+from midge._operators.checks import quantized, same_type
 from midge._operators.elementwise import int64_is_constant
 from midge._operators.registry import lowering, shape_rule
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shape
+from midge._base.errors import require, supported
 from midge._graph import Node, Tensor, constant
 from midge._kernels.select import Select
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type, supported
+from midge._operators.checks import same_type
 from midge._operators.elementwise import is_constant, lower_as, note_stored_values
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span

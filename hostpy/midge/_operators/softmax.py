@@ -3,11 +3,12 @@
 import numpy as np
 
 from midge._base.arrays import INT8, INT16, Shape
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import INT32_MAX, exp_of_negative, quantize_multiplier, rescale
 from midge._graph import Node
 from midge._kernels.softmax_s8 import SoftmaxS8
 from midge._operators.builder import Builder
-from midge._operators.checks import quantized, require, supported
+from midge._operators.checks import quantized
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span
 

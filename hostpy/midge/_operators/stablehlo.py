@@ -1,11 +1,11 @@
 """StableHLO's elementwise operators, which neither broadcast nor convert."""
 
 from midge._base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, Shape
+from midge._base.errors import require
 from midge._graph import Node
 from midge._operators.add_many import common_shape
 from midge._operators.arithmetic import emit_integer_operation
 from midge._operators.builder import Builder
-from midge._operators.checks import require
 from midge._operators.elementwise import lower_as
 from midge._operators.registry import lowering, shape_rule
 

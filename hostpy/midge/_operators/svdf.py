@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT32, Shape
+from midge._base.errors import require, supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node, Tensor, constant
 from midge._kernels.conv import Conv, Rescale
@@ -12,7 +13,7 @@ from midge._kernels.svdf import SvdfF32, SvdfInteger
 from midge._kernels.window import Window
 from midge._operators.activation import real_range
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, quantized, require, same_type, supported
+from midge._operators.checks import constant_of, quantized, same_type
 from midge._operators.conv import channel_factors
 from midge._operators.elementwise import lower_as
 from midge._operators.quantize import float_weights

@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT64, Shape
+from midge._base.errors import require, supported
 from midge._graph import Node, constant
 from midge._kernels.window import Window
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, require, supported
+from midge._operators.checks import constant_of
 from midge._operators.elementwise import lower_as
 from midge._operators.moving import copy_view, integers, view_of
 from midge._operators.registry import lowering, shape_rule

@@ -1,10 +1,11 @@
 """Reading and assigning variables, once `prepare` has put their state tensors in place of their handles."""
 
 from midge._base.arrays import Shape
+from midge._base.errors import require, supported
 from midge._graph import Node
 from midge._kernels.copy import Copy
 from midge._operators.builder import Builder
-from midge._operators.checks import require, same_type, supported
+from midge._operators.checks import same_type
 from midge._operators.moving import ANY_TYPE
 from midge._operators.registry import lowering, shape_rule
 

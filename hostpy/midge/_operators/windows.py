@@ -1,8 +1,8 @@
 """From an operator's stride, dilation and padding options to a Window."""
 
+from midge._base.errors import require, supported
 from midge._graph import Node
 from midge._kernels.window import Window
-from midge._operators.checks import require, supported
 
 _MAX_EXTENT = 0xFFFF
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import BOOL, Array, DType
-from midge._frontends.onnx.builder import check_shape, require
+from midge._base.errors import require
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.movement import expand
 from midge._frontends.onnx.value import Order, Value, leader, offsets
 from midge._graph import Tensor

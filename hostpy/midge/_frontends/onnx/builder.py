@@ -9,21 +9,9 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import INT32, INT64, Array, DType, Shape
-from midge._base.errors import InputError, UnsupportedError
+from midge._base.errors import InputError, require
 from midge._base.limits import MAX_LAYERS, MAX_MODEL_BYTES, MAX_RANK, MAX_TENSOR_BYTES
 from midge._graph import Node, Tensor, constant
-
-
-def require(condition: object, problem: str) -> None:
-    """Check something that holds in every valid model. The reader adds the node's name."""
-    if not condition:
-        raise ValueError(problem)
-
-
-def supported(condition: object, feature: str) -> None:
-    """Check that a valid model does not use `feature`. The reader lists all such findings together."""
-    if not condition:
-        raise UnsupportedError(feature)
 
 
 def check_shape(shape: Shape) -> None:

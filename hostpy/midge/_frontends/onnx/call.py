@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import onnx
 
 from midge._base.arrays import Array
-from midge._frontends.onnx.builder import Builder, require, supported
+from midge._base.errors import require, supported
+from midge._frontends.onnx.builder import Builder
 from midge._frontends.onnx.files import to_array
 from midge._frontends.onnx.value import Value
 

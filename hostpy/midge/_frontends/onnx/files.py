@@ -9,12 +9,12 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from midge._base.arrays import FLOAT32, Array, DType
-from midge._base.errors import InputError
+from midge._base.errors import InputError, require, supported
 from midge._base.files import PathLike, read_file
 from midge._base.limits import MAX_MODEL_BYTES
 from midge._base.source import Source
 from midge._base.text import printable
-from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._frontends.onnx.builder import check_shape
 
 EXPORT_AGAIN = "export or copy the model again"
 

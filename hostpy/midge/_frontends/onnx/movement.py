@@ -7,7 +7,8 @@ from math import prod
 import numpy as np
 
 from midge._base.arrays import Array, Shape
-from midge._frontends.onnx.builder import Builder, check_shape, require
+from midge._base.errors import require
+from midge._frontends.onnx.builder import Builder, check_shape
 from midge._frontends.onnx.value import Value, leader
 from midge._graph import Tensor
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 import onnx
 
 from midge._base.arrays import Shape
-from midge._base.errors import UnsupportedError
-from midge._frontends.onnx.builder import require
+from midge._base.errors import UnsupportedError, require
 from midge._frontends.onnx.value import Order
 
 _SPATIAL = {"Conv", "ConvTranspose", "MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "Resize"}

@@ -3,8 +3,9 @@
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
+from midge._base.errors import require, supported
 from midge._frontends.onnx.arithmetic import add, multiply, reduce, source_of
-from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.value import Value, merged, offsets
 
 MASKED = -1e4  # a logit that is lowered by this much or more is meant to vanish

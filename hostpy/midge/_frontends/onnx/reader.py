@@ -8,11 +8,11 @@ import numpy as np
 import onnx
 
 from midge._base.arrays import INT32, INT64
-from midge._base.errors import InputError, UnsupportedError
+from midge._base.errors import InputError, UnsupportedError, require
 from midge._base.limits import MAX_LAYERS
 from midge._base.source import Source
 from midge._base.text import printable
-from midge._frontends.onnx.builder import Builder, check_shape, require
+from midge._frontends.onnx.builder import Builder, check_shape
 from midge._frontends.onnx.call import Call
 from midge._frontends.onnx.files import EXPORT_AGAIN, element_type, parse, to_array
 from midge._frontends.onnx.operators import TRANSLATORS

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from midge._base.arrays import FLOAT32, Array, DType, Shape
-from midge._frontends.onnx.builder import Builder, check_shape, require
+from midge._base.errors import require
+from midge._frontends.onnx.builder import Builder, check_shape
 from midge._graph import Tensor, constant
 
 Loop = tuple[int, int]  # a count above 1, and a stride in elements

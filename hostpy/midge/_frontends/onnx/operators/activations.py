@@ -2,8 +2,8 @@
 
 from math import inf, prod
 
+from midge._base.errors import require
 from midge._frontends.onnx.arithmetic import add, apply, divide, multiply
-from midge._frontends.onnx.builder import require
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.products import softmax
 from midge._frontends.onnx.value import Value

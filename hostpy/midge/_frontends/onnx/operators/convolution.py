@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
-from midge._frontends.onnx.builder import check_shape, require
+from midge._base.errors import require
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import select
 from midge._frontends.onnx.operators.windows import (

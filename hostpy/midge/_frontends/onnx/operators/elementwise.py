@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from midge._base.arrays import BOOL, INT32, INT64, DType
+from midge._base.errors import supported
 from midge._frontends.onnx.arithmetic import add, apply, divide, multiply, source_of, subtract, with_scalar
-from midge._frontends.onnx.builder import supported
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.files import element_type
 from midge._frontends.onnx.movement import expand

@@ -5,9 +5,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from midge._base.errors import UnsupportedError
+from midge._base.errors import UnsupportedError, require, supported
 from midge._frontends.onnx.arithmetic import multiply
-from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import MOST_JOINED, concatenate, expand, gather, pad, select, take
 from midge._frontends.onnx.value import Value

@@ -5,8 +5,9 @@ from math import inf, prod, sqrt
 import numpy as np
 
 from midge._base.arrays import BOOL
+from midge._base.errors import require, supported
 from midge._frontends.onnx.arithmetic import add, apply, divide, multiply, reduce
-from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import take
 from midge._frontends.onnx.products import matmul, softmax, transposed

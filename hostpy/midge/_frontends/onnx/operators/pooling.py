@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from midge._base.arrays import Array
+from midge._base.errors import supported
 from midge._frontends.onnx.arithmetic import apply, multiply
-from midge._frontends.onnx.builder import supported
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import select
 from midge._frontends.onnx.operators.windows import (

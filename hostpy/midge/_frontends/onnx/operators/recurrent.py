@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
+from midge._base.errors import require, supported
 from midge._base.limits import MAX_LOOP_STEPS
 from midge._frontends.onnx.arithmetic import add, apply, multiply, subtract
-from midge._frontends.onnx.builder import require, supported
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import concatenate, expand, select
 from midge._frontends.onnx.products import dense

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from midge._base.arrays import INT32
+from midge._base.errors import supported
 from midge._frontends.onnx.arithmetic import add, apply, multiply, reduce, subtract
-from midge._frontends.onnx.builder import supported
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.value import Value
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
+from midge._base.errors import require, supported
 from midge._frontends.onnx.arithmetic import add, multiply
-from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import take
 from midge._frontends.onnx.operators.windows import CHANNELS_LAST, as_picture, like_input

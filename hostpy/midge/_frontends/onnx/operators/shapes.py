@@ -5,7 +5,8 @@ from math import ceil, prod
 import numpy as np
 
 from midge._base.arrays import INT64
-from midge._frontends.onnx.builder import check_shape, require, supported
+from midge._base.errors import require, supported
+from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.call import Call, translates
 from midge._frontends.onnx.movement import expand
 from midge._frontends.onnx.value import Value

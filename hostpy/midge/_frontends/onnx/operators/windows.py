@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from midge._base.arrays import FLOAT32
-from midge._frontends.onnx.builder import require, supported
+from midge._base.errors import require, supported
 from midge._frontends.onnx.call import Call
 from midge._frontends.onnx.movement import pad
 from midge._frontends.onnx.value import Value
