@@ -12,6 +12,8 @@ from midge._base.arrays import Array, DType, Shape
 
 # The element type of a handle to a resource variable.
 RESOURCE: DType = np.dtype("V1")
+# The operators that can also be another's fused activation.
+FUSABLE_ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,12 @@ class Tensor:
     dtype: DType
     shape: Shape
     quant: Quant | None = None
-    data: Array | None = None  # set for a constant
+    data: Array | None = None  # set for a constant, and for state that does not start at zero
     is_state: bool = False  # keeps its value between invocations
+
+    @property
+    def is_constant(self) -> bool:
+        return self.data is not None and not self.is_state
 
     @property
     def size(self) -> int:
@@ -52,6 +58,10 @@ class Tensor:
     @property
     def zero_point(self) -> int:
         return int(self.quant.zero_points[0]) if self.quant else 0
+
+    def initial_value(self) -> Array:
+        """What state holds after a reset."""
+        return np.full(self.shape, self.zero_point, self.dtype) if self.data is None else self.data
 
 
 def constant(name: str, data: Array, quant: Quant | None = None) -> Tensor:
@@ -79,6 +89,11 @@ class Node:
     @property
     def operands(self) -> list[Tensor]:
         return [tensor for tensor in self.inputs if tensor is not None]
+
+    @property
+    def activation(self) -> str:
+        """The activation that is fused into it, or "NONE"."""
+        return str(self.options.get("fused_activation_function", "NONE"))
 
     def optional(self, index: int) -> Tensor | None:
         return self.inputs[index] if index < len(self.inputs) else None

@@ -16,7 +16,7 @@ def expand_gru(node: Node, settler: Settler) -> Tensor:
     """
     x, hidden = node.input(0), node.input(5)
     supported(all(tensor.dtype == FLOAT32 for tensor in [*node.operands, node.output]), "types other than float32")
-    supported(node.options.get("fused_activation_function", "NONE") in ("NONE", "TANH"), "a fused activation")
+    supported(node.activation in ("NONE", "TANH"), "a fused activation")
     (steps, batches, depth), units = x.shape, hidden.shape[-1]
     weights = [node.input(1).shape, node.input(3).shape]
     require(weights == [(3 * units, depth), (3 * units, units)], f"its weights have the shapes {weights}")

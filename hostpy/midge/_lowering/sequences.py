@@ -43,7 +43,7 @@ def _stored_alike(a: Tensor, b: Tensor) -> bool:
 
 def _joins_along(node: Node, axis: int) -> bool:
     """Whether the node lays its inputs side by side along that axis, and does no more."""
-    plain = node.op == "CONCATENATION" and node.options.get("fused_activation_function", "NONE") == "NONE"
+    plain = node.op == "CONCATENATION" and node.activation == "NONE"
     return plain and pieces_of(node)[0] == axis and all(_stored_alike(x, node.output) for x in node.operands)
 
 

@@ -17,7 +17,7 @@ _MAX_FOLDED_BYTES = 2 * MAX_MODEL_BYTES
 
 def is_known(tensor: Tensor) -> bool:
     """Whether its value is the same in every invocation."""
-    return (tensor.data is not None and not tensor.is_state) or not tensor.size
+    return tensor.is_constant or not tensor.size
 
 
 def integer_constant(values: Any) -> Tensor:

@@ -17,7 +17,7 @@ _RANGES = {
 
 
 def real_range(node: Node) -> tuple[float, float]:
-    name = node.options.get("fused_activation_function", "NONE")
+    name = node.activation
     supported(name in _RANGES, f"a fused {name}")
     return _RANGES[name]
 

@@ -14,7 +14,7 @@ from midge._operators.add import binary_fields, scaling
 from midge._operators.arithmetic import emit_integer_operation
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
-from midge._operators.elementwise import is_constant, lower_as, note_stored_values, unary_fields
+from midge._operators.elementwise import lower_as, note_stored_values, unary_fields
 from midge._operators.quantize import real_values
 from midge._operators.registry import lowering
 from midge._operators.tables import emit_function
@@ -34,7 +34,7 @@ def _only_zero(tensor: Tensor) -> Scaling:
 def _split_scalar(node: Node) -> tuple[Tensor, Tensor] | None:
     """The other input and the one that is a constant scalar, if there is one."""
     a, b = node.input(0), node.input(1)
-    return next(((x, c) for x, c in ((a, b), (b, a)) if is_constant(c) and c.size == 1), None)
+    return next(((x, c) for x, c in ((a, b), (b, a)) if c.is_constant and c.size == 1), None)
 
 
 @lowering("SQUARED_DIFFERENCE", types=(INT8, INT16))

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from midge._base.arrays import DType, Shape
 from midge._base.errors import InputError
 from midge._base.limits import MAX_LAYERS
@@ -24,11 +22,10 @@ class Builder:
         self._nodes_done = 0
 
     def span(self, tensor: Tensor) -> Span:
-        """Where the tensor lives. State starts as its `data`, or else as its zero point."""
+        """Where the tensor lives."""
         if tensor not in self._spans:
             if tensor.is_state:
-                initial = np.full(tensor.shape, tensor.zero_point, tensor.dtype) if tensor.data is None else tensor.data
-                span = Span.whole(Buffer(tensor.nbytes, tensor.name, initial=initial.tobytes()))
+                span = Span.whole(Buffer(tensor.nbytes, tensor.name, initial=tensor.initial_value().tobytes()))
             elif tensor.data is not None:
                 span = Span.constant(tensor.data)
             else:

@@ -11,7 +11,6 @@ from midge._operators.activation import real_range
 from midge._operators.builder import Builder
 from midge._operators.checks import same_type
 from midge._operators.conv import CONVOLUTIONS, DEPTHWISE, filters_of, geometry
-from midge._operators.elementwise import is_constant
 from midge._operators.pool import pool_shape, pool_window
 from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
@@ -27,7 +26,7 @@ shape_rule("L2_POOL_2D")(pool_shape)
 
 
 def _filters(node: Node, weights: Tensor, builder: Builder) -> Span:
-    if is_constant(weights):
+    if weights.is_constant:
         return Span.constant(filters_of(Node(node.op, [None, weights], [], node.options)))
     supported(node.op != DEPTHWISE, "weights computed at run time")
     return builder.span(weights)

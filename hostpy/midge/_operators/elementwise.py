@@ -20,13 +20,11 @@ def unary_fields(node: Node, builder: Builder) -> dict[str, Any]:
     return {"output": builder.span(node.output), "input": builder.span(node.input()), "count": node.output.size}
 
 
-def is_constant(tensor: Tensor) -> bool:
-    return tensor.data is not None and not tensor.is_state
-
-
 def int64_is_constant(node: Node) -> None:
     """Only the host computes in int64."""
-    supported(node.input().dtype != INT64 or all(map(is_constant, node.operands)), "int64 values at run time")
+    supported(
+        node.input().dtype != INT64 or all(tensor.is_constant for tensor in node.operands), "int64 values at run time"
+    )
 
 
 def same_quantization(*tensors: Tensor) -> bool:

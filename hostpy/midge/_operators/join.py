@@ -37,7 +37,7 @@ def _on_scale_of(output: Tensor, piece: Tensor, builder: Builder) -> Tensor:
 @lowering("CONCATENATION", "PACK", types=ANY_TYPE)
 def lower_join(node: Node, builder: Builder) -> None:
     same_type(*node.operands, node.output)
-    supported(node.options.get("fused_activation_function", "NONE") == "NONE", "a fused activation")
+    supported(node.activation == "NONE", "a fused activation")
     axis, shapes = pieces_of(node)
     whole, start = view_of(builder, node.output), 0
     for piece, shape in zip(node.operands, shapes, strict=True):

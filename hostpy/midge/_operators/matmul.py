@@ -13,7 +13,7 @@ from midge._kernels.matmul import Matmul
 from midge._kernels.window import Window
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
-from midge._operators.elementwise import is_constant, lower_as
+from midge._operators.elementwise import lower_as
 from midge._operators.moving import define, view_of
 from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
@@ -38,7 +38,7 @@ def _arranged(builder: Builder, x: Tensor, order: list[int], batches: Shape) -> 
     """With no `batches`, it is one matrix."""
     matrix = tuple(x.shape[axis] for axis in order[-2:])
     shape, spread = (*batches, *matrix), (*(batches or x.shape[:-2]), *matrix)
-    if x.data is not None and is_constant(x):
+    if x.data is not None and x.is_constant:
         return constant(x.name, np.broadcast_to(x.data.transpose(order), spread).reshape(shape), x.quant)
     arranged = builder.temporary(shape, x.dtype, x.quant)
     define(builder, arranged, view_of(builder, x).transposed(order).broadcast(spread))
@@ -52,7 +52,7 @@ def lower_matmul(node: Node, builder: Builder) -> None:
     one_matrix = prod(b.shape[:-2]) == 1
     a = _arranged(builder, node.input(0), _depth_last(node, 0), y.shape[:-2])
     b = _arranged(builder, b, _depth_last(node, 1), () if one_matrix else y.shape[:-2])
-    if one_matrix and (y.dtype == FLOAT32 or (is_constant(b) and b.dtype == INT8)):
+    if one_matrix and (y.dtype == FLOAT32 or (b.is_constant and b.dtype == INT8)):
         lower_as("FULLY_CONNECTED", [a, b], y, builder)
         return
     same_type(a, b, y)

@@ -34,7 +34,7 @@ def lower_float_softmax(node: Node, builder: Builder) -> None:
 
 def _check_l2_normalization(node: Node) -> None:
     same_type(node.input(), node.output)
-    supported(node.options.get("fused_activation_function", "NONE") == "NONE", "a fused activation")
+    supported(node.activation == "NONE", "a fused activation")
 
 
 @lowering("L2_NORMALIZATION", types=(FLOAT32,))

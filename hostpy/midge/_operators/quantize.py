@@ -13,7 +13,7 @@ from midge._kernels.quantize import Dequantize, Quantize
 from midge._kernels.requantize import Requantize
 from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, quantized
-from midge._operators.elementwise import input_shape, is_constant, lower_as, same_quantization, unary_fields
+from midge._operators.elementwise import input_shape, lower_as, same_quantization, unary_fields
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.tables import emit_lookup, every_value
 from midge._program.memory import Span
@@ -56,7 +56,7 @@ def notes_on_weights(graph: Graph) -> list[str]:
     widened = {
         node.output
         for node in graph.nodes
-        if node.op == "DEQUANTIZE" and node.outputs and all(map(is_constant, node.operands))
+        if node.op == "DEQUANTIZE" and node.outputs and all(tensor.is_constant for tensor in node.operands)
     }
     weights = {node.optional(1) for node in graph.nodes if node.op in _WEIGHTED}
     return [FLOAT_WEIGHTS_NOTE] if widened & weights else []
@@ -116,7 +116,7 @@ def lower_requantize(node: Node, builder: Builder) -> None:
 def lower_dequantize(node: Node, builder: Builder) -> None:
     x, y = node.input(), node.output
     supported(y.dtype == FLOAT32, "that output type")
-    if is_constant(x):
+    if x.is_constant:
         builder.alias(y, Span.constant(real_values(x)))
     elif x.dtype == FLOAT16:
         lower_as("CAST", [x], y, builder)

@@ -8,7 +8,7 @@ from midge._graph import Node, Tensor, constant
 from midge._kernels.select import Select
 from midge._operators.builder import Builder
 from midge._operators.checks import same_type
-from midge._operators.elementwise import is_constant, lower_as, note_stored_values
+from midge._operators.elementwise import lower_as, note_stored_values
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span
 
@@ -40,7 +40,7 @@ def _expanded(tensor: Tensor, shape: Shape, y: Tensor, builder: Builder) -> Span
 def lower_select(node: Node, builder: Builder) -> None:
     a, b, y = node.input(1), node.input(2), node.output
     same_type(a, b, y)
-    supported(y.dtype != INT64 or all(map(is_constant, node.operands)), "int64 values at run time")
+    supported(y.dtype != INT64 or all(tensor.is_constant for tensor in node.operands), "int64 values at run time")
     note_stored_values(node, builder, a, b, y)
     a_span, b_span = (builder.span(x) if x.size == 1 else _expanded(x, x.shape, y, builder) for x in (a, b))
     builder.emit(

@@ -75,7 +75,7 @@ def lower_transpose_conv(node: Node, builder: Builder) -> None:
             pad_left=columns.pad,
         )
         filters = constant(weights.name, with_zeros[:, rows.taps][:, :, columns.taps], weights.quant)
-        activation = node.options.get("fused_activation_function", "NONE")
+        activation = node.activation
         inputs = [x, filters, bias] if bias else [x, filters]
         lower_as("CONV_2D", inputs, phase, builder, window=window, fused_activation_function=activation)
         if phase is not y:

@@ -13,7 +13,6 @@ from midge._graph import Graph, Node, Tensor
 from midge._quantize.distribution import Distribution
 from midge._quantize.equalise import equalise
 from midge._quantize.execution import Runner, Values, chunks, states_of
-from midge._quantize.kinds import is_constant
 from midge._quantize.linear import Linear, is_linear
 from midge._quantize.regions import find_regions
 from midge._quantize.roles import Roles, find_roles, shared_weights
@@ -51,7 +50,7 @@ def calibrate(graph: Graph, samples: Samples, dtype: DType, stream: bool, techni
     moments = {weights: Moments(layer.matrices()) for weights, layer in {x.weights: x for x in sharing}.items()}
     distributions: dict[int, Distribution] = defaultdict(Distribution)
     starts = [*graph.inputs, *states_of(graph)]
-    softmaxed = [node.input() for node in graph.nodes if node.op == "SOFTMAX" and not is_constant(node.input())]
+    softmaxed = [node.input() for node in graph.nodes if node.op == "SOFTMAX" and not node.input().is_constant]
     count = min(_RETAINED_SAMPLES, max(_MIN_RETAINED, _RETAINED_BYTES // _peak_bytes(graph)))
     counts = {x: min(count, max(_MIN_RETAINED, _LOGITS // x.size)) for x in softmaxed} | dict.fromkeys(starts, count)
     kept: dict[Tensor, list[Array]] = defaultdict(list)
@@ -87,7 +86,7 @@ def _peak_bytes(graph: Graph) -> int:
         alive += sum(tensor.nbytes for tensor in node.outputs)
         peak = max(peak, alive)
         touched = {*node.operands, *node.outputs} - starts
-        alive -= sum(tensor.nbytes for tensor in touched if last[tensor] is node and not is_constant(tensor))
+        alive -= sum(tensor.nbytes for tensor in touched if last[tensor] is node and not tensor.is_constant)
     return peak
 
 

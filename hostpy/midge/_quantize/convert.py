@@ -13,7 +13,7 @@ from midge._base.progress import counted
 from midge._graph import Graph, Node, Quant, Tensor
 from midge._quantize.calibration import Calibration, last_readers
 from midge._quantize.execution import NodeRunner, Values, stored_values
-from midge._quantize.kinds import LSTM, SAME_SCALE, activation_of, is_constant, real_results, same_quant
+from midge._quantize.kinds import LSTM, SAME_SCALE, real_results, same_quant
 from midge._quantize.linear import Linear, is_linear
 from midge._quantize.lstm import CELL, HIDDEN, integer_lstm
 from midge._quantize.ranges import EVERYTHING, Range, hull, quant_for, range_of
@@ -80,7 +80,7 @@ class _Converter:
         return version
 
     def _end(self, tensor: Tensor) -> Tensor:
-        if is_constant(tensor):
+        if tensor.is_constant:
             return self._operand(tensor, FLOAT32 if self._float_io else INT16)
         first = self._versions[tensor][0]
         if not self._float_io or first.dtype == tensor.dtype:
@@ -95,7 +95,7 @@ class _Converter:
 
     def _operand(self, tensor: Tensor, dtype: DType, quant: Quant | None = None, useful: Range = EVERYTHING) -> Tensor:
         """The tensor in that type, and with `quant` if one is given. Beyond `useful`, a constant may saturate."""
-        if is_constant(tensor):
+        if tensor.is_constant:
             if tensor.dtype != FLOAT32 or dtype == FLOAT32:
                 return tensor
             values = np.clip(np.asarray(tensor.data, float), *useful)
@@ -131,7 +131,7 @@ class _Converter:
             new = integer_lstm(replace(node, options=options), x, hidden, output, exact, self._calibration.techniques)
             self._close[new.input(CELL)] = stored_values(new.input(CELL), self._exact[node.input(CELL)])
         elif dtype != FLOAT32 and is_linear(node):
-            options["fused_activation_function"] = activation_of(node)  # LiteRT needs the table even if it is all zero
+            options["fused_activation_function"] = node.activation  # LiteRT needs the table even if it is all zero
             new = Node(node.op, *self._layer(Linear(node), dtype), options)
         else:
             inputs = self._inputs(node, dtype)
@@ -143,14 +143,15 @@ class _Converter:
     def _inputs(self, node: Node, dtype: DType) -> list[Tensor | None]:
         if dtype == FLOAT32:
             return [tensor and self._operand(tensor, dtype) for tensor in node.inputs]
-        if node.op == "PRELU" and is_constant(node.input(1)):  # TFLite Micro wants the slopes in int8
+        if node.op == "PRELU" and node.input(1).is_constant:  # TFLite Micro wants the slopes in int8
             peak = float(np.abs(np.asarray(node.input(1).data)).max())
             slopes = self._operand(node.input(1), INT8, Quant.of(peak / 127 or 1))
             return [self._operand(node.input(), dtype), slopes]
         quant = self._scales.quant(real_results(node)[0], dtype) if node.op in SAME_SCALE else None
         useful = EVERYTHING
-        if node.op == "ADD" and any(map(is_constant, node.operands)):  # a mask of -1e9 need only saturate the sum
-            x = self._operand(min(node.operands, key=is_constant), dtype)
+        if node.op == "ADD" and any(tensor.is_constant for tensor in node.operands):
+            # A mask of -1e9 need only saturate the sum.
+            x = self._operand(min(node.operands, key=lambda tensor: tensor.is_constant), dtype)
             (x_low, x_high), (low, high) = range_of(x), self._scales.ends(node.output, dtype)
             useful = hull((low - x_high, high - x_low), (0.0, 0.0))
         return [tensor and self._operand(tensor, dtype, quant, useful) for tensor in node.inputs]

@@ -12,7 +12,7 @@ from midge._base.arrays import FLOAT32, INT8, Array, DType
 from midge._graph import Tensor, constant
 from midge._quantize.compare import EQUALISED
 from midge._quantize.execution import Values
-from midge._quantize.kinds import SELECTING, activation_of
+from midge._quantize.kinds import SELECTING
 from midge._quantize.ranges import INT16_HEADROOM
 from midge._quantize.regions import PAIRING, Region
 
@@ -109,7 +109,7 @@ class _Choice:
 
     def _allowed(self, factors: Array) -> Array:
         """A RELU6 still clips at 6 afterwards, so channels that come near it keep their size, and none shrinks."""
-        capped = [source.node.output for source in self._region.sources if activation_of(source.node) == "RELU6"]
+        capped = [source.node.output for source in self._region.sources if source.node.activation == "RELU6"]
         reach = self._reach(capped or _rounded(self._region))
         factors = factors * (reach / factors).max() / (6 / self._headroom if capped else reach.max())
         for tensor in capped:

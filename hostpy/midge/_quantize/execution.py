@@ -72,7 +72,7 @@ class Runner:
     def __init__(self, graph: Graph, stream: bool = False) -> None:
         self._graph = graph
         self._nodes = [NodeRunner(node) for node in graph.nodes]
-        self._state = {tensor: _initial(tensor)[None] for tensor in states_of(graph)}
+        self._state = {tensor: tensor.initial_value()[None] for tensor in states_of(graph)}
         self._stream = stream and bool(self._state)
         sample_bytes = 4 * sum(tensor.size for node in graph.nodes for tensor in node.outputs)
         self.batch = min(max(1, _BATCH_BYTES // max(1, sample_bytes)), _MAX_BATCH)
@@ -102,7 +102,3 @@ class Runner:
         if self._stream:
             self._state = {tensor: values[tensor] for tensor in self._state}
         return values | {tensor: start[tensor] for tensor in self._state}
-
-
-def _initial(state: Tensor) -> Array:
-    return np.full(state.shape, state.zero_point, state.dtype) if state.data is None else state.data

@@ -6,7 +6,6 @@ import numpy as np
 
 from midge._base.arrays import BOOL, FLOAT32
 from midge._graph import Node, Tensor
-from midge._quantize.kinds import activation_of, is_constant
 from midge._quantize.replacement import Form, Replacement
 
 _STABLEHLO = {"ADD": "ADD", "MULTIPLY": "MUL", "MAXIMUM": "MAXIMUM", "MINIMUM": "MINIMUM"}
@@ -38,8 +37,8 @@ def _negative(node: Node, new: Replacement) -> None:
 
 def _quotient(node: Node, new: Replacement) -> None:
     divisor = node.input(1)
-    if is_constant(divisor) and np.all(divisor.data):
-        new.add("MUL", node.input(), 1 / np.asarray(divisor.data), activation=activation_of(node))
+    if divisor.is_constant and np.all(divisor.data):
+        new.add("MUL", node.input(), 1 / np.asarray(divisor.data), activation=node.activation)
 
 
 def _cast(node: Node, new: Replacement) -> None:
@@ -64,14 +63,14 @@ def _clamp(node: Node, new: Replacement) -> None:
 def _global_pool(node: Node, new: Replacement) -> None:
     """A pool must keep its input's scale, which is far too coarse for a mean of many values."""
     window = node.options["filter_height"], node.options["filter_width"]
-    if window == node.input().shape[1:3] and node.output.shape[1:3] == (1, 1) and activation_of(node) == "NONE":
+    if window == node.input().shape[1:3] and node.output.shape[1:3] == (1, 1) and node.activation == "NONE":
         new.add("MEAN", node.input(), (1, 2), keep_dims=True)
 
 
 def _matrix_product(node: Node, new: Replacement) -> None:
     """A dense layer has int8 weights with a scale for each channel."""
     x, weights = node.input(0), node.input(1)
-    if is_constant(weights) and not node.options.get("adj_x") and set(weights.shape[:-2]) <= {1}:
+    if weights.is_constant and not node.options.get("adj_x") and set(weights.shape[:-2]) <= {1}:
         matrix = np.asarray(weights.data).reshape(weights.shape[-2:])
         new.add("FULLY_CONNECTED", x, (matrix if node.options.get("adj_y") else matrix.T).copy(), keep_num_dims=True)
 
@@ -86,7 +85,7 @@ def _svdf(node: Node, new: Replacement) -> None:
         new.assign(past, new.add("SLICE", window, (0, 0, 1, 0), past.shape))
     weights = np.asarray(node.input(2).data).reshape(units, 1, -1, length).swapaxes(2, 3)
     bias = node.optional(3) or np.zeros(units)
-    new.add("CONV_2D", window, weights, bias, padding="VALID", stride_h=1, stride_w=1, activation=activation_of(node))
+    new.add("CONV_2D", window, weights, bias, padding="VALID", stride_h=1, stride_w=1, activation=node.activation)
 
 
 def _squared_difference(node: Node, new: Replacement) -> None:
@@ -130,7 +129,7 @@ def _along_last_axis(new: Replacement, op: str, x: Tensor) -> Tensor:
 def _l2_normalisation(node: Node, new: Replacement) -> None:
     x = node.input()
     squares = new.add("MAXIMUM", _along_last_axis(new, "SUM", new.add("MUL", x, x)), 1e-12)
-    new.add("MUL", x, new.add("RSQRT", squares), activation=activation_of(node))
+    new.add("MUL", x, new.add("RSQRT", squares), activation=node.activation)
 
 
 def _log_softmax(node: Node, new: Replacement) -> None:

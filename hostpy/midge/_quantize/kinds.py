@@ -52,14 +52,6 @@ def real_results(node: Node) -> list[Tensor]:
     return [tensor for tensor in (node.operands[:1] if node.op == ASSIGN else node.outputs) if tensor.dtype == FLOAT32]
 
 
-def is_constant(tensor: Tensor) -> bool:
-    return tensor.data is not None and not tensor.is_state
-
-
-def activation_of(node: Node) -> str:
-    return str(node.options.get("fused_activation_function", "NONE"))
-
-
 def same_quant(first: Quant | None, second: Quant | None) -> bool:
     if first is None or second is None:
         return first is second

@@ -16,7 +16,7 @@ from midge._base.progress import counted
 from midge._graph import Node, Tensor
 from midge._quantize.calibration import Calibration
 from midge._quantize.execution import Runner, real_values, stored_values
-from midge._quantize.kinds import LSTM, is_constant, real_operands, real_results
+from midge._quantize.kinds import LSTM, real_operands, real_results
 from midge._quantize.linear import Linear, is_linear
 from midge._quantize.scales import Key, Scales
 from midge._quantize.widths import Widths, uniform_widths
@@ -44,7 +44,7 @@ def cheapest_widths(calibration: Calibration, meets_target: Callable[[Widths], b
     layers: dict[Key, set[Node]] = defaultdict(set)
     for node in graph.nodes:
         for tensor in (*real_operands(node), *real_results(node)):
-            if not is_constant(tensor) and wide[node] == INT16:
+            if not tensor.is_constant and wide[node] == INT16:
                 layers[scales.group(tensor, INT8)].add(node)
 
     def raised(groups: Iterable[Key]) -> frozenset[Node]:

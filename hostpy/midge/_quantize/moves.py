@@ -6,7 +6,6 @@ import numpy as np
 
 from midge._graph import Node, Tensor
 from midge._operators.moving import integers
-from midge._quantize.kinds import is_constant
 from midge._quantize.replacement import Form, Replacement
 
 _MAX_PIECES = 10  # of a concatenation
@@ -50,7 +49,7 @@ def _slice_along(new: Replacement, x: Tensor, axis: int, start: int, size: int =
 
 def _gather(node: Node, new: Replacement) -> None:
     x, indices = node.input(0), node.input(1)
-    if is_constant(indices) and indices.size and not node.options.get("batch_dims") and len(x.shape) <= _MAX_RANK:
+    if indices.is_constant and indices.size and not node.options.get("batch_dims") and len(x.shape) <= _MAX_RANK:
         axis, wanted = node.options.get("axis", 0) % len(x.shape), np.asarray(indices.data).ravel()
         runs = np.split(wanted, np.flatnonzero(np.diff(wanted) != 1) + 1)
         if len(runs) <= _MAX_PIECES:

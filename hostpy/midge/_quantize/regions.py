@@ -12,7 +12,7 @@ from midge._base.arrays import FLOAT32, Array
 from midge._graph import Graph, Node, Tensor
 from midge._lowering.evaluate import evaluate
 from midge._operators.moving import integers
-from midge._quantize.kinds import MOVING, activation_of, is_constant, real_operands
+from midge._quantize.kinds import MOVING, real_operands
 from midge._quantize.linear import Linear, is_linear
 from midge._quantize.roles import shared_weights
 from midge._quantize.sets import Sets
@@ -88,13 +88,11 @@ class _Search:
         groups, _, _, inputs = layer.filters().shape
         if layer.input in self._channels and groups * inputs % layer.input.shape[-1]:
             self._pinned.append(layer.input)
-        if activation_of(layer.node) in (*_HOMOGENEOUS, "RELU6"):
+        if layer.node.activation in (*_HOMOGENEOUS, "RELU6"):
             self._channels[layer.node.output] = self._fresh(layer.channels)
 
     def _visit(self, node: Node, reached: list[Tensor]) -> None:
-        is_plain = (
-            activation_of(node) in _HOMOGENEOUS and node.outputs and all(x.shape and x.size for x in node.outputs)
-        )
+        is_plain = node.activation in _HOMOGENEOUS and node.outputs and all(x.shape and x.size for x in node.outputs)
         results = self._carried(node, reached) if is_plain else None
         if results is None:
             self._pinned += reached
@@ -115,7 +113,7 @@ class _Search:
         if node.op in _REDUCTIONS:
             rank = len(node.input().shape)
             return None if rank - 1 in (axis % rank for axis in integers(node.input(1), "axes")) else [channels]
-        if node.op in PAIRING and all(tensor in reached or is_constant(tensor) for tensor in node.operands):
+        if node.op in PAIRING and all(tensor in reached or tensor.is_constant for tensor in node.operands):
             for pair in zip(channels.tolist(), self._channels[reached[-1]].tolist(), strict=True):
                 self._same_factor.merge(*pair)
             return [channels]
@@ -123,7 +121,7 @@ class _Search:
 
     def _moved(self, node: Node, reached: list[Tensor]) -> list[Array] | None:
         """Move the channels' numbers as the node moves values. Zero stands for padding."""
-        if reached != real_operands(node) or not all(x in reached or is_constant(x) for x in node.operands):
+        if reached != real_operands(node) or not all(x in reached or x.is_constant for x in node.operands):
             return None
         numbers = {x: np.broadcast_to(self._channels[x] + 1, (1, *x.shape)).astype(FLOAT32) for x in reached}
         results = []

@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
-from midge._graph import Graph, Node, Tensor
+from midge._graph import FUSABLE_ACTIVATIONS, Graph, Node, Tensor
 from midge._quantize.forms import FORMS, INT16_FORMS
-from midge._quantize.kinds import activation_of, is_constant
 from midge._quantize.linear import Linear, is_linear
 from midge._quantize.moves import INT16_MOVES, MOVES
 from midge._quantize.replacement import Form, Replacement
 from midge._quantize.roles import shared_weights
 
-_ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
 _ARITHMETIC = ("ADD", "SUB", "MUL")
 _PASSED = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "MAX_POOL_2D")
 
@@ -44,14 +42,14 @@ def _fused(graph: Graph) -> Graph:
         chain: list[Node] = []
         while tensor in producers and len(readers[tensor]) == 1 and tensor not in graph.outputs:
             chain.insert(0, node := producers[tensor])
-            if node.op not in _PASSED or activation_of(node) != "NONE" or node.input().shape[-1:] != tensor.shape[-1:]:
+            if node.op not in _PASSED or node.activation != "NONE" or node.input().shape[-1:] != tensor.shape[-1:]:
                 return chain
             tensor = node.input()
         return []
 
     def absorbed_by_term(chain: list[Node], node: Node) -> bool:
         """A recurrent cell adds its bias to the sum of two layers."""
-        if len(chain) > 1 or any(each.op != "ADD" or activation_of(each) != "NONE" for each in (chain[0], node)):
+        if len(chain) > 1 or any(each.op != "ADD" or each.activation != "NONE" for each in (chain[0], node)):
             return False
         for term in chain[0].operands if len(set(chain[0].operands)) > 1 else ():
             if term.shape == node.output.shape and (earlier := chain_to(term)) and _absorb(earlier, node, shared):
@@ -60,7 +58,7 @@ def _fused(graph: Graph) -> Graph:
         return False
 
     for node in graph.nodes:
-        varying = [tensor for tensor in node.operands if not is_constant(tensor)]
+        varying = [tensor for tensor in node.operands if not tensor.is_constant]
         chain = chain_to(varying[0]) if len(varying) == 1 and varying[0].dtype == FLOAT32 else []
         if chain and (_absorb(chain, node, shared) or absorbed_by_term(chain, node)):
             _rename(chain[:-1], node)
@@ -84,22 +82,22 @@ def _rename(changed: list[Node], absorbed: Node) -> None:
 def _absorb(chain: list[Node], node: Node, shared: set[Tensor]) -> bool:
     """Make the first of the chain do the work of `node`, if it can."""
     layer = chain[0]
-    activation = node.op if node.op in _ACTIVATIONS else activation_of(node)
+    activation = node.op if node.op in FUSABLE_ACTIVATIONS else node.activation
     values = _per_channel(node) if node.op in _ARITHMETIC and is_linear(layer) else None
     scales_up = node.op == "MUL" and values is not None and bool((values > 0).all())
-    if activation_of(layer) == "RELU" and scales_up and activation == "NONE":  # batch normalisation after a ReLU
+    if layer.activation == "RELU" and scales_up and activation == "NONE":  # batch normalisation after a ReLU
         activation = "RELU"
-    elif activation_of(layer) != "NONE":
+    elif layer.activation != "NONE":
         return False
     if values is None:
-        if node.op not in _ACTIVATIONS or not (is_linear(layer) or layer.op in _ARITHMETIC):
+        if node.op not in FUSABLE_ACTIVATIONS or not (is_linear(layer) or layer.op in _ARITHMETIC):
             return False
     elif node.op == "MUL":
         if layer.input(1) in shared or not (scales_up or all(link.op != "MAX_POOL_2D" for link in chain)):
             return False
         filters = Linear(layer).filters()
         Linear(layer).update(filters * values.reshape(*filters.shape[:2], 1, 1), Linear(layer).offsets() * values)
-    elif node.op == "ADD" or is_constant(node.input(1)):
+    elif node.op == "ADD" or node.input(1).is_constant:
         Linear(layer).update(None, Linear(layer).offsets() + (values if node.op == "ADD" else -values))
     else:
         return False
@@ -109,7 +107,7 @@ def _absorb(chain: list[Node], node: Node, shared: set[Tensor]) -> bool:
 
 def _per_channel(node: Node) -> Array | None:
     """The constant operand, if it varies along the last axis only and leaves the other's shape as it is."""
-    x, other = sorted(node.operands, key=is_constant)
+    x, other = sorted(node.operands, key=lambda tensor: tensor.is_constant)
     if x.shape != node.output.shape or not x.shape or other.size != max(other.shape[-1:], default=1):
         return None
     values = np.broadcast_to(np.asarray(other.data).ravel(), x.shape[-1])

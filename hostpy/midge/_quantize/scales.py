@@ -15,7 +15,6 @@ from midge._quantize.kinds import (
     SAME_SCALE,
     SELECTING,
     USEFUL_INPUTS,
-    is_constant,
     real_operands,
     real_results,
     same_quant,
@@ -90,7 +89,7 @@ class Scales:
                 self._merge(node.output, node.input(HIDDEN), dtype)
             elif node.op in SAME_SCALE and len(set(real_operands(node))) > 1:
                 joins.append(node)
-            elif node.op in SAME_SCALE and not all(map(is_constant, real_operands(node))):
+            elif node.op in SAME_SCALE and not all(x.is_constant for x in real_operands(node)):
                 for tensor in real_results(node):
                     self._merge(real_operands(node)[0], tensor, dtype)
         for node in self._graph.nodes:
@@ -105,7 +104,7 @@ class Scales:
     def _join(self, node: Node, dtype: DType) -> None:
         """A piece that stays out of the result's group is converted on its way in."""
         result = real_results(node)[0]
-        pieces = [x for x in real_operands(node) if not is_constant(x) and x is not result]
+        pieces = [x for x in real_operands(node) if not x.is_constant and x is not result]
         fixed = [self._quants.get(self.group(piece, dtype)) for piece in pieces]
         if pieces == real_operands(node) and fixed[0] and all(same_quant(fixed[0], each) for each in fixed):
             for tensor in (*pieces, result):
@@ -121,7 +120,7 @@ class Scales:
         return high - low
 
     def _find_uses(self) -> None:
-        wanted = {x: EVERYTHING for x in self._graph.outputs if x.dtype == FLOAT32 and not is_constant(x)}
+        wanted = {x: EVERYTHING for x in self._graph.outputs if x.dtype == FLOAT32 and not x.is_constant}
 
         def use(tensor: Tensor, dtype: DType, useful: Range = EVERYTHING) -> None:
             uses = self._uses[self.group(tensor, dtype)]
@@ -131,7 +130,7 @@ class Scales:
             use(tensor, self.width_of(tensor))
         for node in reversed(self._graph.nodes):
             dtype = self._widths[node]
-            for tensor in (tensor for tensor in real_operands(node) if not is_constant(tensor)):
+            for tensor in (tensor for tensor in real_operands(node) if not tensor.is_constant):
                 useful = self._useful(node, tensor, wanted)
                 wanted[tensor] = hull(wanted.get(tensor, useful), useful)
                 if self.width_of(tensor) != dtype:

@@ -14,7 +14,6 @@ from midge._image.compiled import Port
 from midge._lowering import lower
 from midge._lowering.prepare import prepare
 from midge._operators.quantize import real_values
-from midge._quantize.kinds import is_constant
 
 
 def named_graph(source: Source, channels_last: bool = False) -> Graph:
@@ -39,7 +38,7 @@ def float_graph(source: Source, channels_last: bool = False) -> Graph:
     by_content: dict[Hashable, Tensor] = {}
     for node in graph.nodes:
         for tensor in node.operands:
-            if tensor not in constants and is_constant(tensor) and (tensor.quant or tensor.dtype in (FLOAT16, FLOAT32)):
+            if tensor not in constants and tensor.is_constant and (tensor.quant or tensor.dtype in (FLOAT16, FLOAT32)):
                 real = constant(tensor.name, real_values(tensor))
                 constants[tensor] = by_content.setdefault((real.shape, np.asarray(real.data).tobytes()), real)
         node.inputs = [tensor and constants.get(tensor, tensor) for tensor in node.inputs]
@@ -55,7 +54,7 @@ def ports_of(graph: Graph) -> list[Port]:
 def _require_float(graph: Graph, name: str) -> None:
     working = [node for node in graph.nodes if node.op not in ("QUANTIZE", "DEQUANTIZE")]
     for node in working:
-        if quantised := [tensor for tensor in node.operands if tensor.quant and not is_constant(tensor)]:
+        if quantised := [tensor for tensor in node.operands if tensor.quant and not tensor.is_constant]:
             raise InputError(
                 f"{name} is quantised already: its {node.op} reads the {quantised[0].dtype} tensor "
                 f"{quantised[0].name!r}",

@@ -7,7 +7,7 @@ from midge._base.arrays import FLOAT32, DType
 from midge._graph import Graph, Node
 from midge._operators.conv import CONVOLUTIONS
 from midge._operators.registry import Operator, all_operators
-from midge._quantize.kinds import LSTM, is_constant, real_operands, real_results
+from midge._quantize.kinds import LSTM, real_operands, real_results
 from midge._quantize.linear import TRANSPOSED, is_linear
 
 Widths = Mapping[Node, DType]  # the type in which each node computes
@@ -41,7 +41,7 @@ def why_float(node: Node, dtype: DType) -> str:
         return "its weights are not constant"
     if node.op in ("FLOOR_DIV", "FLOOR_MOD"):
         return "TFLite applies it to stored integers, not to the values that they stand for"
-    if node.op == "POW" and not is_constant(node.input(1)):
+    if node.op == "POW" and not node.input(1).is_constant:
         return "its exponent is not constant"
     if dtype not in operator.lowerings or node.input(operator.typed_by).dtype != FLOAT32:
         return f"midge has no {dtype} form of it"

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from midge._graph import RESOURCE, Graph, Node, Tensor, constant
 
 
@@ -17,7 +15,7 @@ def with_handles(graph: Graph) -> Graph:
     for index, state in enumerate(dict.fromkeys(node.input() for node in users)):
         options = {"container": "", "shared_name": f"{index}/{state.name}"}
         handles[state], early = (Node("VAR_HANDLE", [], [Tensor(state.name, RESOURCE, ())], options) for _ in range(2))
-        values = np.full(state.shape, state.zero_point, state.dtype) if state.data is None else state.data
+        values = state.initial_value()
         first_values += [early, Node("ASSIGN_VARIABLE", [early.output, constant(state.name, values, state.quant)], [])]
     rewritten = {node: replace(node, inputs=[handles[node.input()].output, *node.inputs[1:]]) for node in users}
     call = Node("CALL_ONCE", [], [], {"init_subgraph_index": Graph([], [], first_values)})

@@ -6,12 +6,11 @@ import numpy as np
 
 from midge._base.arrays import FLOAT32, Array
 from midge._frontends.onnx.builder import Builder
-from midge._graph import Graph, Node, Tensor
+from midge._graph import FUSABLE_ACTIVATIONS, Graph, Node, Tensor
 
 _WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED")
 _FUSING = (*_WEIGHTED, "ADD", "SUB", "MUL", "AVERAGE_POOL_2D", "MAX_POOL_2D")
-_CLAMPS = ("RELU", "RELU6", "RELU_N1_TO_1")
-_POINTWISE = (*_CLAMPS, "LEAKY_RELU", "ELU", "GELU", "HARD_SWISH", "LOGISTIC", "TANH")
+_POINTWISE = (*FUSABLE_ACTIVATIONS, "LEAKY_RELU", "ELU", "GELU", "HARD_SWISH", "LOGISTIC", "TANH")
 _ACTIVATION = "fused_activation_function"
 
 
@@ -153,7 +152,7 @@ def _fold_into_later_layer(editor: _Editor, node: Node) -> None:
 
 
 def _fuse_activation(editor: _Editor, node: Node) -> None:
-    if node.op not in _CLAMPS or node.output.dtype != FLOAT32:
+    if node.op not in FUSABLE_ACTIVATIONS or node.output.dtype != FLOAT32:
         return
     # A clamp commutes with these, and is cheaper and quantises better in the layer before them.
     layer = editor.before(node, lambda other: other.op in ("RESHAPE", "STRIDED_SLICE", "MAX_POOL_2D"))
