@@ -128,6 +128,10 @@ class Graph:
     fixed_inputs: dict[Tensor, Array] = field(default_factory=dict)  # inputs that admit one value only
     signature: Signature | None = None
 
+    def fixed_values(self, tensor: Tensor) -> tuple[int, ...] | None:
+        """The only values that an input admits, flattened; None if it admits any."""
+        return tuple(self.fixed_inputs[tensor].ravel().tolist()) if tensor in self.fixed_inputs else None
+
     def producers(self) -> dict[Tensor, Node]:
         return {tensor: node for node in self.nodes for tensor in node.outputs}
 

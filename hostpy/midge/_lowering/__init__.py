@@ -11,8 +11,7 @@ from midge._program import Program, Terminal
 def lower(graph: Graph) -> Program:
     """The unoptimised program of a prepared graph."""
     builder, gaps = Builder(), Gaps()
-    fixed = {tensor: tuple(values.ravel().tolist()) for tensor, values in graph.fixed_inputs.items()}
-    inputs = [Terminal(tensor, builder.span(tensor), fixed.get(tensor)) for tensor in graph.inputs]
+    inputs = [Terminal(tensor, builder.span(tensor), graph.fixed_values(tensor)) for tensor in graph.inputs]
     for node in graph.nodes:
         try:
             lower_node(node, builder)

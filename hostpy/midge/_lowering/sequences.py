@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from midge._graph import Graph, Node, Tensor, constant
 from midge._lowering.settle import Settler, integer_constant, is_known, like
+from midge._operators.elementwise import same_quantization
 from midge._operators.join import pieces_of, updated_indices
 from midge._operators.slice import selection
 
@@ -25,7 +26,7 @@ def rewrite_in_pieces(node: Node, settler: Settler) -> Tensor | None:
         return None
     whole = node.input(0)
     partial = [axis for axis, size in enumerate(whole.shape) if indices[axis] != range(size)]
-    if len(partial) != 1 or indices[partial[0]].step != 1 or not _stored_alike(whole, node.output):
+    if len(partial) != 1 or indices[partial[0]].step != 1 or not same_quantization(whole, node.output):
         return None
     axis = partial[0]
     start, stop = indices[axis].start, indices[axis].stop
@@ -37,14 +38,10 @@ def rewrite_in_pieces(node: Node, settler: Settler) -> Tensor | None:
     return next(iter(_joined(pieces, axis, settler)), None)
 
 
-def _stored_alike(a: Tensor, b: Tensor) -> bool:
-    return (a.dtype, a.scale, a.zero_point) == (b.dtype, b.scale, b.zero_point)
-
-
 def _joins_along(node: Node, axis: int) -> bool:
     """Whether the node lays its inputs side by side along that axis, and does no more."""
     plain = node.op == "CONCATENATION" and node.activation == "NONE"
-    return plain and pieces_of(node)[0] == axis and all(_stored_alike(x, node.output) for x in node.operands)
+    return plain and pieces_of(node)[0] == axis and all(same_quantization(x, node.output) for x in node.operands)
 
 
 def _joined(pieces: list[Tensor], axis: int, settler: Settler) -> list[Tensor]:

@@ -6,20 +6,21 @@ import numpy as np
 
 from midge._base.errors import supported
 from midge._base.fixedpoint import round_half_away
-from midge._graph import Node, Tensor
+from midge._graph import FUSABLE_ACTIVATIONS, Node, Tensor
 
-_RANGES = {
-    "NONE": (-math.inf, math.inf),
+CLAMP_ENDS = {
     "RELU": (0.0, math.inf),
     "RELU6": (0.0, 6.0),
     "RELU_N1_TO_1": (-1.0, 1.0),
+    "RELU_0_TO_1": (0.0, 1.0),
 }
 
 
 def real_range(node: Node) -> tuple[float, float]:
-    name = node.activation
-    supported(name in _RANGES, f"a fused {name}")
-    return _RANGES[name]
+    if node.activation == "NONE":
+        return -math.inf, math.inf
+    supported(node.activation in FUSABLE_ACTIVATIONS, f"a fused {node.activation}")
+    return CLAMP_ENDS[node.activation]
 
 
 def stored_range(ends: tuple[float, float], tensor: Tensor) -> tuple[int, int]:

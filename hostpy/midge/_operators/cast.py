@@ -1,6 +1,6 @@
 """CAST, which converts stored values and ignores any scale."""
 
-from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
+from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT32, INT64, DType
 from midge._base.errors import supported
 from midge._graph import Node
 from midge._kernels.cast import Cast, NarrowHalf, Truncate, WidenHalf
@@ -8,10 +8,9 @@ from midge._kernels.integers import type_code
 from midge._kernels.quantize import Dequantize
 from midge._operators.builder import Builder
 from midge._operators.elementwise import input_shape, lower_as, scalar, unary_fields
+from midge._operators.moving import ANY_TYPE
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span
-
-_TYPES = (INT8, INT16, FLOAT32, INT32, BOOL, UINT8, FLOAT16, INT64)
 
 shape_rule("CAST")(input_shape)
 
@@ -23,10 +22,10 @@ def _stepping_stone(source: DType, target: DType) -> DType | None:
     return INT32 if source == INT64 and target in (FLOAT32, BOOL) else None
 
 
-@lowering("CAST", types=_TYPES)
+@lowering("CAST", types=ANY_TYPE)
 def lower_cast(node: Node, builder: Builder) -> None:
     x, y = node.input(), node.output
-    supported(y.dtype in _TYPES, "that output type")
+    supported(y.dtype in ANY_TYPE, "that output type")
     if x.dtype == y.dtype:
         builder.alias(y, builder.span(x))
     elif x.data is not None and not x.is_state and x.dtype.kind != "f":

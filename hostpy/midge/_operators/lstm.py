@@ -25,31 +25,37 @@ from midge._program.layer import Layer
 from midge._program.memory import Span
 
 _OP = "UNIDIRECTIONAL_SEQUENCE_LSTM"
-_INPUT_WEIGHTS, _HIDDEN_WEIGHTS, _BIASES, _HIDDEN, _CELL = 1, 5, 12, 18, 19  # positions among the node's inputs
+# Positions among the node's inputs. The gates are input, forget, cell and output.
+INPUT_WEIGHTS, HIDDEN_WEIGHTS, BIASES = range(1, 5), range(5, 9), range(12, 16)
+HIDDEN, CELL = 18, 19
 _EXTRAS = {"peepholes": (9, 10, 11), "a projection": (16, 17), "layer normalisation": (20, 21, 22, 23)}
-_GATE_SCALE = 2.0**-12
+GATE_SCALE = 2.0**-12
 _STEPS_AT_ONCE = 4  # for the input's products: a tile of the microkernels, and it keeps every part aligned
 
 _Maker = Callable[..., Layer]  # a layer that still lacks its spans
 
 
-def _gates(node: Node, first: int) -> list[Tensor]:
-    return [node.input(first + gate) for gate in range(4)]
+def _gates(node: Node, positions: range) -> list[Tensor]:
+    return [node.input(position) for position in positions]
 
 
 @shape_rule(_OP)
 def lstm_shape(node: Node) -> Shape:
-    supported(node.optional(_INPUT_WEIGHTS), "coupled input and forget gates")
-    for extra, positions in _EXTRAS.items():
-        supported(not any(map(node.optional, positions)), extra)
-    x, units = node.input(), node.input(_INPUT_WEIGHTS).shape[0]
+    supported(node.optional(INPUT_WEIGHTS[0]), "coupled input and forget gates")
+    for extra, inputs in _EXTRAS.items():
+        supported(not any(map(node.optional, inputs)), extra)
+    x, units = node.input(), node.input(INPUT_WEIGHTS[0]).shape[0]
     require(len(x.shape) == 3 and x.size and units, f"its input has the shape {list(x.shape)}")
-    for first, shape in ((_INPUT_WEIGHTS, (units, x.shape[2])), (_HIDDEN_WEIGHTS, (units, units)), (_BIASES, (units,))):
-        require(all(gate.shape == shape for gate in _gates(node, first)), "its weights do not fit its input")
+    for positions, shape in (
+        (INPUT_WEIGHTS, (units, x.shape[2])),
+        (HIDDEN_WEIGHTS, (units, units)),
+        (BIASES, (units,)),
+    ):
+        require(all(gate.shape == shape for gate in _gates(node, positions)), "its weights do not fit its input")
     batches = x.shape[1 if node.options.get("time_major") else 0]
-    for state in (node.input(_HIDDEN), node.input(_CELL)):
+    for state in (node.input(HIDDEN), node.input(CELL)):
         require(state.is_state and state.size == batches * units, f"{state.name!r} is not state of the right size")
-    require(node.input(_HIDDEN) is not node.input(_CELL), "its two states are one")
+    require(node.input(HIDDEN) is not node.input(CELL), "its two states are one")
     return (*x.shape[:2], units)
 
 
@@ -73,7 +79,7 @@ def _integer_products(source: Tensor, weights: list[Tensor], biases: list[Tensor
     bias = np.concatenate([constant_of(gate, "a bias") for gate in biases]) if biases else np.zeros(len(filters))
     supported(np.abs(bias.astype(float)).max() < 2.0**46 and filters.shape[1] < 1 << 22, "sums beyond 48 bits")
     scales = np.array([gate.scale for gate in weights]) * source.scale
-    multipliers, shifts = channel_factors(np.repeat(scales / _GATE_SCALE, len(filters) // 4))
+    multipliers, shifts = channel_factors(np.repeat(scales / GATE_SCALE, len(filters) // 4))
     return partial(
         Conv,
         input_type=source.dtype,
@@ -86,7 +92,7 @@ def _integer_products(source: Tensor, weights: list[Tensor], biases: list[Tensor
 
 
 def _cell(node: Node) -> _Maker:
-    hidden, cell, clip = node.input(_HIDDEN), node.input(_CELL), node.options.get("cell_clip", 0)
+    hidden, cell, clip = node.input(HIDDEN), node.input(CELL), node.options.get("cell_clip", 0)
     supported(cell.dtype == (FLOAT32 if hidden.dtype == FLOAT32 else INT16), "mixed types")
     if cell.dtype == FLOAT32:
         return partial(LstmCellF32, clip=clip if clip > 0 else math.inf)
@@ -95,7 +101,7 @@ def _cell(node: Node) -> _Maker:
         quantize_multiplier(2.0**-30 / state.scale) for state in (cell, hidden)
     )
     supported(-30 <= min(input_shift, output_shift) <= max(input_shift, output_shift) < 0, "state on such scales")
-    left_shift = round(math.log2(cell.scale / _GATE_SCALE))
+    left_shift = round(math.log2(cell.scale / GATE_SCALE))
     supported(left_shift <= 14, "state on such scales")
     limit = int(min(clip / cell.scale, 32767))
     return partial(
@@ -117,7 +123,7 @@ def _cell(node: Node) -> _Maker:
 @lowering(_OP, types=(INT8, INT16, FLOAT32))
 def lower_lstm(node: Node, builder: Builder) -> None:
     x, y = node.input(), node.output
-    same_type(x, y, node.input(_HIDDEN))
+    same_type(x, y, node.input(HIDDEN))
     supported(node.options.get("fused_activation_function") == "TANH", "an activation other than tanh")
     if node.options.get("time_major"):
         _emit_steps(node, x, y, builder)
@@ -130,11 +136,11 @@ def lower_lstm(node: Node, builder: Builder) -> None:
 
 def _emit_steps(node: Node, x: Tensor, y: Tensor, builder: Builder) -> None:
     """`x` and `y` have time first."""
-    hidden, cell = node.input(_HIDDEN), node.input(_CELL)
+    hidden, cell = node.input(HIDDEN), node.input(CELL)
     steps, batches, units = y.shape
     products = _float_products if x.dtype == FLOAT32 else _integer_products
-    of_input = products(x, _gates(node, _INPUT_WEIGHTS), _gates(node, _BIASES), builder)
-    of_hidden = products(hidden, _gates(node, _HIDDEN_WEIGHTS), [], builder)
+    of_input = products(x, _gates(node, INPUT_WEIGHTS), _gates(node, BIASES), builder)
+    of_hidden = products(hidden, _gates(node, HIDDEN_WEIGHTS), [], builder)
     finish = partial(_cell(node), hidden=builder.span(hidden), cell=builder.span(cell), batches=batches, units=units)
 
     def during(tensor: Tensor, times: range) -> Span:

@@ -1,27 +1,24 @@
 """The rectifiers as operators of their own, and the other quantised functions made of two straight lines."""
 
-import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16
 from midge._graph import Node
 from midge._kernels.clamp import Clamp
-from midge._operators.activation import stored_range
+from midge._operators.activation import CLAMP_ENDS, stored_range
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
 from midge._operators.elementwise import checked_ends, input_shape, same_quantization, unary_fields
 from midge._operators.quantize import emit_rescaling
 from midge._operators.registry import lowering, shape_rule
 
-_ENDS = {"RELU": (0.0, np.inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
-
-shape_rule(*_ENDS)(input_shape)
+shape_rule(*CLAMP_ENDS)(input_shape)
 
 
-@lowering(*_ENDS, types=(INT8, INT16, FLOAT32))
+@lowering(*CLAMP_ENDS, types=(INT8, INT16, FLOAT32))
 def lower_relu(node: Node, builder: Builder) -> None:
     x, y = node.input(), node.output
     same_type(x, y)
-    low, high = _ENDS[node.op]
+    low, high = CLAMP_ENDS[node.op]
     if x.dtype != FLOAT32:
         quantized(x, y)
         low, high = stored_range((low, high), y)

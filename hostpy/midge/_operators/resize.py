@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, Array, Shape
-from midge._base.errors import require, supported
+from midge._base.errors import require
 from midge._base.fixedpoint import round_half_away
 from midge._graph import Node
 from midge._kernels.resize import TAP, Resize, ResizeBilinear, ResizeBilinearF32, ResizeNearest
@@ -13,9 +13,8 @@ from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, same_type
 from midge._operators.elementwise import note_stored_values
 from midge._operators.registry import lowering, shape_rule
+from midge._operators.windows import check_extents, picture_shape
 from midge._program.memory import Span
-
-_MAX_EXTENT = 0xFFFF
 
 # From the outputs' count, the extents whose ratio is the scale, and whether centres are at half pixels.
 _Taps = Callable[[int, int, int, bool], tuple[Array, Array, Array]]
@@ -23,12 +22,11 @@ _Taps = Callable[[int, int, int, bool], tuple[Array, Array, Array]]
 
 @shape_rule("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")
 def resized_shape(node: Node) -> Shape:
-    shape = node.input().shape
-    require(len(shape) == 4 and min(shape) > 0, f"its input has the shape {list(shape)}, not 4 axes")
+    shape = picture_shape(node)
     require(node.input(1).size == 2, "its size is not a height and a width")
     height, width = constant_of(node.input(1), "a size").ravel().tolist()
     require(min(height, width) > 0, f"its size is {height} by {width}")
-    supported(max(height, width, *shape[1:3]) <= _MAX_EXTENT, f"an extent above {_MAX_EXTENT:,}")
+    check_extents(height, width, *shape[1:3])
     return shape[0], height, width, shape[3]
 
 

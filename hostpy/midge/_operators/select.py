@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from midge._base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shape
+from midge._base.arrays import BOOL, INT32, INT64, Shape
 from midge._base.errors import require, supported
 from midge._graph import Node, Tensor, constant
 from midge._kernels.select import Select
 from midge._operators.builder import Builder
 from midge._operators.checks import same_type
 from midge._operators.elementwise import lower_as, note_stored_values
+from midge._operators.moving import ANY_TYPE
 from midge._operators.registry import lowering, shape_rule
 from midge._program.memory import Span
 
@@ -36,7 +37,7 @@ def _expanded(tensor: Tensor, shape: Shape, y: Tensor, builder: Builder) -> Span
     )
 
 
-@lowering("SELECT", "SELECT_V2", types=(INT8, INT16, FLOAT32, INT32, BOOL, UINT8, FLOAT16, INT64))
+@lowering("SELECT", "SELECT_V2", types=ANY_TYPE)
 def lower_select(node: Node, builder: Builder) -> None:
     a, b, y = node.input(1), node.input(2), node.output
     same_type(a, b, y)

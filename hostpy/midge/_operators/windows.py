@@ -1,5 +1,6 @@
 """From an operator's stride, dilation and padding options to a Window."""
 
+from midge._base.arrays import Shape
 from midge._base.errors import require, supported
 from midge._graph import Node
 from midge._kernels.window import Window
@@ -7,10 +8,20 @@ from midge._kernels.window import Window
 _MAX_EXTENT = 0xFFFF
 
 
+def picture_shape(node: Node) -> Shape:
+    """That of the node's first input: batches, height, width and channels."""
+    shape = node.input().shape
+    require(len(shape) == 4 and min(shape) > 0, f"its input has the shape {list(shape)}, not 4 axes")
+    return shape
+
+
+def check_extents(*extents: int) -> None:
+    supported(max(extents) <= _MAX_EXTENT, f"an extent above {_MAX_EXTENT:,}")
+
+
 def window_of(node: Node, height: int, width: int) -> Window:
     """The window of that size over the node's first input."""
-    shape, options = node.input().shape, node.options
-    require(len(shape) == 4 and min(shape) > 0, f"its input has the shape {list(shape)}, not 4 axes")
+    shape, options = picture_shape(node), node.options
     strides = options["stride_h"], options["stride_w"]
     dilations = options.get("dilation_h_factor", 1), options.get("dilation_w_factor", 1)
     require(min(*strides, *dilations, height, width) > 0, "a size, stride or dilation is not positive")
@@ -18,7 +29,7 @@ def window_of(node: Node, height: int, width: int) -> Window:
     sizes, pads = [], []
     for size, taps, stride, dilation in zip(shape[1:3], (height, width), strides, dilations, strict=True):
         reach = (taps - 1) * dilation + 1
-        supported(max(shape[0], size, reach, stride) <= _MAX_EXTENT, f"an extent above {_MAX_EXTENT:,}")
+        check_extents(shape[0], size, reach, stride)
         count = (size - (1 if options["padding"] == "SAME" else reach)) // stride + 1
         require(count > 0, f"its window of {reach} does not fit an input of {size}")
         sizes.append(count)

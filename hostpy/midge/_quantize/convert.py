@@ -11,11 +11,12 @@ import numpy as np
 from midge._base.arrays import FLOAT32, INT8, INT16, Array, DType
 from midge._base.progress import counted
 from midge._graph import Graph, Node, Quant, Tensor
+from midge._operators.lstm import CELL, HIDDEN
 from midge._quantize.calibration import Calibration, last_readers
 from midge._quantize.execution import NodeRunner, Values, stored_values
 from midge._quantize.kinds import LSTM, SAME_SCALE, real_results, same_quant
 from midge._quantize.linear import Linear, is_linear
-from midge._quantize.lstm import CELL, HIDDEN, integer_lstm
+from midge._quantize.lstm import integer_lstm
 from midge._quantize.ranges import EVERYTHING, Range, hull, quant_for, range_of
 from midge._quantize.rounding import Rounded, round_weights
 from midge._quantize.scales import Scales

@@ -6,27 +6,23 @@ import numpy as np
 
 from midge._base.arrays import FLOAT32, INT16, Array
 from midge._graph import Node, Quant, Tensor
+from midge._operators.lstm import BIASES, CELL, GATE_SCALE, HIDDEN, HIDDEN_WEIGHTS, INPUT_WEIGHTS
 from midge._quantize.execution import Values
 from midge._quantize.rounding import Moments, round_weights
 from midge._quantize.techniques import Techniques
 from midge._quantize.weights import bias_tensor, least_weight_scales, symmetric_constant
-
-# Positions among the operator's inputs. The gates are input, forget, cell and output.
-_FROM_INPUT, _FROM_HIDDEN, _BIASES = range(1, 5), range(5, 9), range(12, 16)
-HIDDEN, CELL = 18, 19
-_GATE_SCALE = 2.0**-12
 
 
 def integer_lstm(node: Node, x: Tensor, hidden: Tensor, output: Tensor, exact: Values, techniques: Techniques) -> Node:
     """`exact` holds the float node's input and output, and its state as each sample found it."""
     steps, earlier = _sequences(node, exact)
     inputs = list(node.inputs)
-    for from_input, from_hidden, bias in zip(_FROM_INPUT, _FROM_HIDDEN, _BIASES, strict=True):
+    for from_input, from_hidden, bias in zip(INPUT_WEIGHTS, HIDDEN_WEIGHTS, BIASES, strict=True):
         offsets = np.asarray(node.input(bias).data).astype(float)
         for index, source, values in ((from_hidden, hidden, earlier), (from_input, x, steps)):
             moments = Moments(np.asarray(node.input(index).data)[None])
             moments.add(values.reshape(1, -1, values.shape[-1]))
-            least = least_weight_scales(source, _GATE_SCALE, offsets)
+            least = least_weight_scales(source, GATE_SCALE, offsets)
             rounded = round_weights(moments, least, techniques, per_channel=False)
             inputs[index] = symmetric_constant(node.input(index).name, rounded.stored[0], rounded.scales[:1])
             offsets = offsets + rounded.offsets
@@ -50,7 +46,9 @@ def _sequences(node: Node, exact: Values) -> tuple[Array, Array]:
 
 def _cell_peak(node: Node, steps: Array, earlier: Array, cell: Array) -> float:
     def gate(index: int) -> Array:
-        weights, recurrent, bias = (np.asarray(node.input(x[index]).data) for x in (_FROM_INPUT, _FROM_HIDDEN, _BIASES))
+        weights, recurrent, bias = (
+            np.asarray(node.input(x[index]).data) for x in (INPUT_WEIGHTS, HIDDEN_WEIGHTS, BIASES)
+        )
         return np.asarray(steps @ weights.T + earlier @ recurrent.T + bias)
 
     gained, kept = (1 + np.tanh(gate(0) / 2)) / 2 * np.tanh(gate(2)), (1 + np.tanh(gate(1) / 2)) / 2

@@ -8,6 +8,7 @@ from collections import defaultdict
 from midge._base.arrays import FLOAT32, INT8, INT16, DType
 from midge._graph import Node, Quant, Tensor
 from midge._operators.activation import real_range
+from midge._operators.lstm import HIDDEN
 from midge._quantize.calibration import Calibration
 from midge._quantize.kinds import (
     FIXED_OUTPUT,
@@ -19,7 +20,6 @@ from midge._quantize.kinds import (
     real_results,
     same_quant,
 )
-from midge._quantize.lstm import HIDDEN
 from midge._quantize.ranges import (
     EVERYTHING,
     INT16_HEADROOM,

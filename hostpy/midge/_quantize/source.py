@@ -47,8 +47,7 @@ def float_graph(source: Source, channels_last: bool = False) -> Graph:
 
 def ports_of(graph: Graph) -> list[Port]:
     """The graph's inputs, as `open_data` wants them."""
-    fixed = {tensor: tuple(values.ravel().tolist()) for tensor, values in graph.fixed_inputs.items()}
-    return [Port(x.name, x.dtype.name, x.shape, 0, x.scale, x.zero_point, fixed.get(x)) for x in graph.inputs]
+    return [Port(x.name, x.dtype.name, x.shape, 0, x.scale, x.zero_point, graph.fixed_values(x)) for x in graph.inputs]
 
 
 def _require_float(graph: Graph, name: str) -> None:

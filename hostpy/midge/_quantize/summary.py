@@ -1,6 +1,6 @@
 """What the user is told about a quantised model."""
 
-from midge._base.text import printable
+from midge._base.text import printable, shortened
 from midge._graph import Tensor
 from midge._quantize.compare import Comparison, LayerError
 from midge._quantize.pipeline import Outcome, Settings
@@ -95,8 +95,7 @@ def _port(tensor: Tensor) -> str:
 
 
 def _short(name: str) -> str:
-    text = printable(name)
-    return text if len(text) <= _MAX_NAME else "..." + text[3 - _MAX_NAME :]
+    return shortened(printable(name), _MAX_NAME)
 
 
 def _decibels(sqnr: float) -> str:
