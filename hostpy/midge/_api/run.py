@@ -9,6 +9,7 @@ from midge._api.compile import ModelLike, compiled_model
 from midge._api.fitting import BoardOptions, split_options
 from midge._base.arrays import Array
 from midge._base.errors import InputError
+from midge._base.integers import ceil_div
 from midge._base.progress import counted
 from midge._data import Data, Dataset, open_data
 from midge._sim import Simulator
@@ -46,6 +47,6 @@ def run(
 def _outputs(
     run_batch: Callable[[Sequence[Array], bool], list[Array]], dataset: Dataset, batch: int, stream: bool
 ) -> list[Array]:
-    batches = counted(dataset.batches(batch), -(-len(dataset) // batch), "running")
+    batches = counted(dataset.batches(batch), ceil_div(len(dataset), batch), "running")
     pieces = [run_batch(inputs, stream) for inputs in batches]
     return [np.concatenate(output) for output in zip(*pieces, strict=True)]

@@ -2,6 +2,7 @@
 
 from midge._base.cpus import CPUS
 from midge._base.files import native_folder
+from midge._base.integers import round_up
 from midge._export.render import render
 from midge._export.sources import prefixed
 from midge._image.compiled import Compiled
@@ -28,7 +29,7 @@ def workspace_bytes(compiled: Compiled, *, image: bool = False, arena: bool = Tr
     ports = compiled.inputs + compiled.outputs
     sizes = [port.nbytes for port in ports if split_ref(port.ref)[0] >= FIRST_EXTERNAL_SPACE]
     sizes += [len(compiled.image) if image else 0, *([compiled.arena_bytes] if arena else [])]
-    return sum(-(-size // _ALIGNMENT) * _ALIGNMENT + _GUARD_BYTES for size in sizes)
+    return sum(round_up(size, _ALIGNMENT) + _GUARD_BYTES for size in sizes)
 
 
 def with_agent(files: dict[str, str], compiled: Compiled, name: str) -> dict[str, str]:

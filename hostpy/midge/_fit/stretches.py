@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from midge._base.integers import ceil_div
 from midge._fit.bands import Group, rows_agree
 from midge._fit.rows import row_wise
 from midge._kernels.variants import candidates
@@ -83,7 +84,7 @@ class Stretches:
             if len(kept) == count:
                 continue
             tallest = max(layer.out_rows for layer in layers)
-            heights = {1, 2, *(tallest // bands for bands in _BAND_COUNTS), -(-tallest // _MAX_BANDS)}
+            heights = {1, 2, *(tallest // bands for bands in _BAND_COUNTS), ceil_div(tallest, _MAX_BANDS)}
             for height in sorted(h for h in heights if h * _MAX_BANDS >= tallest and h < tallest):
                 yield from self._banded(first, Group(layers, kept, height))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from midge._base.arrays import Array
+from midge._base.integers import ceil_div
 from midge._kernels.conv import Conv
 from midge._kernels.conv_direct import PackedConv
 from midge._program.layer import Sweep
@@ -35,7 +36,7 @@ class TiledConv(PackedConv):
 
     @property
     def tiles(self) -> int:
-        return -(-self.window.out_pixels // self.tile_pixels)
+        return ceil_div(self.window.out_pixels, self.tile_pixels)
 
     def sweep(self, source: Span) -> Sweep | None:
         return self.pixel_sweep(self.tile_pixels, gathered=self.groups == 1)

@@ -1,6 +1,5 @@
 """The rectifiers as operators of their own, and the other quantised functions made of two straight lines."""
 
-
 from midge._base.arrays import FLOAT32, INT8, INT16
 from midge._graph import Node
 from midge._kernels.clamp import Clamp

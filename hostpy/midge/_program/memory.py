@@ -10,12 +10,13 @@ from numpy.typing import DTypeLike
 
 from midge._base.arrays import Array
 from midge._base.errors import InputError
+from midge._base.integers import round_up
 
 ALIGNMENT = 4  # of every buffer, in the arena and in the image
 
 
 def aligned(size: int) -> int:
-    return -(-size // ALIGNMENT) * ALIGNMENT
+    return round_up(size, ALIGNMENT)
 
 
 @dataclass(eq=False)

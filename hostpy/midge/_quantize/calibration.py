@@ -8,6 +8,7 @@ import numpy as np
 
 from midge._base.arrays import FLOAT32, Array, DType
 from midge._base.errors import InputError
+from midge._base.integers import ceil_div
 from midge._base.progress import counted
 from midge._graph import Graph, Node, Tensor
 from midge._quantize.distribution import Distribution
@@ -92,7 +93,7 @@ def _peak_bytes(graph: Graph) -> int:
 
 def _batches(graph: Graph, samples: Samples, stream: bool, title: str) -> Iterator[Values]:
     runner = Runner(graph, stream)
-    return map(runner.run, counted(samples.batches(runner.batch), -(-len(samples) // runner.batch), title))
+    return map(runner.run, counted(samples.batches(runner.batch), ceil_div(len(samples), runner.batch), title))
 
 
 def _checked(tensor: Tensor, values: Array, is_multiplied: bool) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from midge._base.arrays import Array
 from midge._base.errors import InputError
+from midge._base.integers import ceil_div
 from midge._base.progress import counted
 from midge._graph import Graph, Node, Tensor
 from midge._quantize.execution import Runner, real_values, stored_values
@@ -100,7 +101,7 @@ def compare(original: Graph, quantised: Graph, data: Labelled, stream: bool, lay
     exact_runner, close_runner = Runner(original, stream), Runner(quantised, stream)
     right, seen = np.zeros(2), 0
     labels = data.labels if data.labels is not None and has_classes(original, data.labels) else None
-    for inputs in counted(data.batches(exact_runner.batch), -(-len(data) // exact_runner.batch), "Comparing"):
+    for inputs in counted(data.batches(exact_runner.batch), ceil_div(len(data), exact_runner.batch), "Comparing"):
         if not all(np.isfinite(values).all() for values in inputs):
             raise InputError("the test data holds NaN or an infinite value", "remove or repair those samples")
         exact = exact_runner.run(inputs)

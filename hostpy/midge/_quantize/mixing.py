@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, INT16, Array, DType
+from midge._base.integers import ceil_div
 from midge._base.progress import counted
 from midge._graph import Node, Tensor
 from midge._quantize.calibration import Calibration
@@ -93,7 +94,7 @@ def _noises(calibration: Calibration, scales: Scales, groups: list[Key]) -> dict
     probes = np.unique(np.linspace(0, samples - 1, _PROBES).astype(int))
     starts = [
         {tensor: values[part] for tensor, values in calibration.retained.items()}
-        for part in np.array_split(probes, -(-len(probes) // runner.batch))
+        for part in np.array_split(probes, ceil_div(len(probes), runner.batch))
     ]
 
     def outputs(group: Key | None) -> list[Array]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from midge._base.arrays import FLOAT32, INT8, Array
+from midge._base.integers import ceil_div
 from midge._quantize.techniques import Techniques
 
 _LIMIT = 127
@@ -36,7 +37,7 @@ class Moments:
     def __init__(self, matrices: Array) -> None:
         groups, outputs, self._depth = matrices.shape
         longest = min(_MAX_BLOCK, max(16, _MAX_COVARIANCE // (groups * self._depth)))
-        self._blocks = -(-self._depth // longest)
+        self._blocks = ceil_div(self._depth, longest)
         self.weights = self._blocked(matrices)
         width = self.weights.shape[-1]
         self.rows = 0

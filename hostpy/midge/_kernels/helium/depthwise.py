@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from midge._base.arrays import INT8, INT16, Array
+from midge._base.integers import ceil_div
 from midge._kernels.conv import Conv
 from midge._kernels.conv_tiled import MAX_TILED_DEPTH, TiledConv, padded
 from midge._kernels.helium import layout
 from midge._kernels.helium.finish import Finish, Finishing
-from midge._kernels.helium.layout import ceil_div
 from midge._kernels.variants import variants
 from midge._kernels.window import Window
 from midge._program.layer import Kernel, Sweep

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from midge._base.arrays import INT8
+from midge._base.integers import ceil_div
 from midge._kernels.add import Add, AddS8, AddS16, Scaling
 from midge._kernels.multiply import Multiply, MultiplyS8, MultiplyS16
 from midge._kernels.variants import variants
@@ -19,7 +20,7 @@ FACTOR_NUDGES = (0, 1, -1, 2, -2)
 
 def _cycles(layer: Add | Multiply, per_vector: int) -> int:
     count = int(layer.loop_table[-1, 0])
-    return 100 + layer.elements() // count * (70 + per_vector * -(-count // 4))
+    return 100 + layer.elements() // count * (70 + per_vector * ceil_div(count, 4))
 
 
 class HeliumAddS8(AddS8, id=520, source=SOURCE):
@@ -65,7 +66,7 @@ class HeliumBlendAdd(Elementwise, Kernel, id=524, source=SOURCE):
         return [self.a, self.b]
 
     def estimated_cycles(self) -> int:
-        return 60 + 9 * -(-self.count // 4)
+        return 60 + 9 * ceil_div(self.count, 4)
 
 
 @variants(Add, "helium")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from midge._base.arrays import Array, Shape
+from midge._base.integers import ceil_div
 from midge._kernels.conv import Conv
 from midge._kernels.conv_tiled import padded
 from midge._kernels.window import Window, Windowed
@@ -13,10 +14,6 @@ from midge._program.layer import Sweep
 from midge._program.memory import Span
 
 SCRATCH_BUDGETS = (2048, 512, 0)
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
 
 
 def to_tiles(values: Array, channels: int) -> Array:

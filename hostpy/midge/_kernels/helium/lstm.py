@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from midge._kernels.helium.layout import ceil_div
+from midge._base.integers import ceil_div
 from midge._kernels.lstm import LstmCellS16
 from midge._kernels.variants import variants
 from midge._program.layer import Kernel

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from midge._base.arrays import INT8
-from midge._kernels.helium.layout import ceil_div
+from midge._base.integers import ceil_div
 from midge._kernels.mean import Mean, MeanS8, MeanS16
 from midge._kernels.pool import AveragePoolS8, AveragePoolS16, MaxPoolS8, MaxPoolS16, Pool
 from midge._kernels.variants import variants

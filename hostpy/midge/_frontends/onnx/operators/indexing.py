@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from midge._base.errors import UnsupportedError, require, supported
+from midge._base.integers import ceil_div
 from midge._frontends.onnx.arithmetic import multiply
 from midge._frontends.onnx.builder import check_shape
 from midge._frontends.onnx.call import Call, translates
@@ -30,7 +31,7 @@ def _split(call: Call) -> list[Value]:
     x, axis = call.x, call.x.axis(call.get("axis", 0))
     total, sizes = x.shape[axis], call.integers("split", 1)
     if not sizes:
-        step = -(-total // call.output_count)
+        step = ceil_div(total, call.output_count)
         sizes = [len(range(total)[part * step :][:step]) for part in range(call.output_count)]
     require(sum(sizes) == total and min(sizes) >= 0, f"the parts {sizes[:8]} do not make up {total}")
     require(len(sizes) == call.output_count, "it has not one output for each part")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from midge._base.arrays import FLOAT32
 from midge._base.errors import require, supported
+from midge._base.integers import ceil_div
 from midge._frontends.onnx.call import Call
 from midge._frontends.onnx.movement import pad
 from midge._frontends.onnx.value import Value
@@ -34,7 +35,7 @@ class Window:
         room = self.size + self.before + self.after - self.span
         if not self.ceil:
             return room // self.stride + 1
-        count = -(-room // self.stride) + 1
+        count = ceil_div(room, self.stride) + 1
         return count - ((count - 1) * self.stride >= self.size + self.before)
 
     @property
@@ -43,7 +44,7 @@ class Window:
         return self.before, max((self.count - 1) * self.stride + self.span - self.size - self.before, 0)
 
     def same(self, extra_first: bool = False) -> "Window":
-        total = max((-(-self.size // self.stride) - 1) * self.stride + self.span - self.size, 0)
+        total = max((ceil_div(self.size, self.stride) - 1) * self.stride + self.span - self.size, 0)
         before = (total + extra_first) // 2
         return replace(self, before=before, after=total - before, ceil=False)
 
