@@ -5,7 +5,8 @@ from pathlib import Path
 
 from midge._base.errors import InputError
 from midge._base.files import PathLike, native_folder
-from midge._boards.board import Board, read_board
+from midge._boards.board import Board
+from midge._boards.reader import read_board
 
 DEFAULT_BOARD = "virtual-m4"
 PATH_VARIABLE = "MIDGE_BOARD_PATH"
