@@ -1,6 +1,5 @@
 """The C runtime on the host, under the sanitizers."""
 
-import fcntl
 import shutil
 import struct
 import subprocess
@@ -8,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import cmake
+import filelock
 import ninja
 import numpy as np
 import pytest
@@ -34,8 +34,7 @@ def built(source, name, *definitions):
     """The build folder of a CMake project of the tests, brought up to date."""
     folder = ROOT / "build" / name
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with filelock.FileLock(folder / "lock"):
         if not (folder / "build.ninja").exists():
             call(CMAKE, "-S", source, "-B", folder, *NINJA, *definitions)
         call(CMAKE, "--build", folder)
