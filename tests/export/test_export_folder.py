@@ -66,4 +66,4 @@ def test_a_name_that_c_cannot_take_is_refused(model, tmp_path, name):
 
 
 def test_the_default_name_comes_from_the_file(model, tmp_path):
-    assert midge.export(model.rename(tmp_path / "2 wörds.tflite"), tmp_path / "out").name == "model_2_w_rds.h"
+    assert midge.export(model.rename(tmp_path / "2 wörds.tflite"), tmp_path / "out").name == "model_2_words.h"

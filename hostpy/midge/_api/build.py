@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from midge._api.compile import CompileOptions, ModelLike
 from midge._api.fitting import compiled_for
 from midge._base.errors import InputError
-from midge._base.files import PathLike, write_file
+from midge._base.files import PathLike, check_output, write_file
 from midge._boards.board import Board
 from midge._boards.catalog import find_board
 from midge._build.elf import Elf
@@ -33,8 +33,9 @@ def build(
     suffix = Path(output).suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"cannot tell the format of {output}", f"a name that ends in {', '.join(_FORMATS)}")
+    check_output(output, _FORMATS, model)
     target = find_board(board)
-    compiled = None if model is None else compiled_for(model, target, **options)
+    compiled = firmware_model(model, target, **options)
     firmware = build_firmware(target, compiled, compiler)
     sizes = firmware_sizes(firmware, target, compiled)
     if suffix == ".hex":
@@ -42,6 +43,14 @@ def build(
     else:
         write_file(output, firmware.content if suffix == ".elf" else firmware.flash)
     return sizes
+
+
+def firmware_model(model: ModelLike | None, board: Board, **options: Unpack[CompileOptions]) -> Compiled | None:
+    if model is not None:
+        return compiled_for(model, board, **options)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"without a model, there is nothing for {', '.join(given)} to apply to", "name the model")
+    return None
 
 
 def firmware_sizes(firmware: Elf, board: Board, compiled: Compiled | None) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """Compiling, and the model arguments that every function shares."""
 
 import logging
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from midge._base.arguments import whole_number
 from midge._base.errors import InputError
-from midge._base.files import PathLike, read_file, write_file
+from midge._base.files import PathLike, check_output, read_file, write_file
 from midge._base.limits import MAX_ARENA_BYTES, MAX_IMAGE_BYTES, MAX_MODEL_BYTES
 from midge._base.plugins import load_plugins
 from midge._compiler import compile_source
@@ -48,6 +50,7 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write a .midge file."""
+        check_output(path, [".midge", ".bin"])
         write_file(path, encode_file(self._compiled))
 
     def __repr__(self) -> str:
@@ -77,6 +80,8 @@ def open_model(model: ModelLike) -> Stored:
     """The model's source, and its options and image if it has been compiled."""
     if isinstance(model, Model):
         return Stored(model._compiled.source, model._compiled.options, model._compiled)
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"the model is of type {type(model).__name__}", "a file's path, or what `compile` returns")
     content = read_file(model, MAX_MODEL_BYTES + MAX_IMAGE_BYTES)
     if is_midge_file(content):
         return decode_file(content, Path(model).name)
@@ -86,7 +91,7 @@ def open_model(model: ModelLike) -> Stored:
 def with_plugins(stored: Stored, paths: Sequence[PathLike] | None) -> Stored:
     if not paths:
         return stored
-    source = replace(stored.source, plugins=load_plugins(paths))
+    source = replace(stored.source, plugins=load_plugins([paths] if isinstance(paths, str | os.PathLike) else paths))
     return Stored(source, stored.options, stored.compiled and replace(stored.compiled, source=source))
 
 
@@ -96,7 +101,11 @@ def merged_options(base: Options, options: CompileOptions) -> Options:
         raise TypeError(f"unknown option {min(unknown)!r}; the compile options are {', '.join(known)}, plugins")
     given: dict[str, Any] = {name: value for name, value in options.items() if name in known and value is not None}
     for side in {"external_inputs", "external_outputs"} & given.keys():
-        given[side] = tuple(sorted(set(given[side])))
-    if not 0 < given.get("max_arena", 1) <= MAX_ARENA_BYTES:
-        raise InputError(f"an arena cap of {given['max_arena']:,} bytes", f"from 1 to {MAX_ARENA_BYTES:,}")
+        if not isinstance(given[side], Iterable):
+            raise InputError(f"{side} cannot be {given[side]!r}", "a list of indices, such as [0]")
+        given[side] = tuple(sorted({whole_number(f"an index in {side}", index, 0) for index in given[side]}))
+    for flag in {"keep_inputs", "portable", "channels_last"} & given.keys():
+        given[flag] = bool(given[flag])
+    if "max_arena" in given:
+        given["max_arena"] = whole_number("the arena's cap", given["max_arena"], 1, MAX_ARENA_BYTES)
     return replace(base, **given)

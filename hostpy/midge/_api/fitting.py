@@ -38,6 +38,10 @@ class Place:
     baud: int | None = None
     timeout: float | None = None
 
+    def __post_init__(self) -> None:
+        if self.timeout is not None and not self.timeout > 0:
+            raise InputError(f"the timeout cannot be {self.timeout}", "a number of seconds, such as 5")
+
 
 def split_options(options: BoardOptions) -> tuple[Place, CompileOptions]:
     rest: dict[str, Any] = dict(options)

@@ -5,10 +5,9 @@ import time
 from pathlib import Path
 from typing import Any, Unpack
 
-from midge._api.build import firmware_sizes
+from midge._api.build import firmware_model, firmware_sizes
 from midge._api.compile import CompileOptions, Model, ModelLike
 from midge._api.connection import matching_model, warn_of_fallback
-from midge._api.fitting import compiled_for
 from midge._base.errors import DeviceError, InputError
 from midge._base.files import PathLike
 from midge._boards.board import Board
@@ -48,7 +47,7 @@ def flash(
         raise InputError(f"{target.name} is emulated, and needs no flashing", f"midge verify --board {target.name}")
     if probe and drive:
         raise InputError("--probe and --drive are two ways to flash", "one of them")
-    compiled = None if model is None else compiled_for(model, target, **options)
+    compiled = firmware_model(model, target, **options)
     firmware = build_firmware(target, compiled, compiler)
     sizes = firmware_sizes(firmware, target, compiled)
 

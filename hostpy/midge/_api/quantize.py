@@ -8,7 +8,7 @@ from typing import Literal
 
 from midge._api.compile import ModelLike, open_model, with_plugins
 from midge._base.errors import InputError
-from midge._base.files import PathLike, write_file
+from midge._base.files import PathLike, check_output, write_file
 from midge._data import Data, open_data
 from midge._quantize.pipeline import DEFAULT_SQNR, SCHEMES, Quantiser, Settings
 from midge._quantize.source import float_graph, ports_of
@@ -56,6 +56,7 @@ def quantize(
     has_target = min_sqnr is not None or min_accuracy is not None
     scheme = scheme or ("auto" if has_target else "int8")
     _check_options(scheme, min_sqnr, min_accuracy)
+    check_output(output, [".tflite"], model, calibration, test)
     stored = with_plugins(open_model(model), plugins)
     settings = Settings(
         scheme=scheme,

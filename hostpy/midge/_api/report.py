@@ -5,7 +5,7 @@ from typing import Unpack
 from midge._api.compile import CompileOptions, ModelLike, compiled_model, open_model
 from midge._api.fitting import compiled_for
 from midge._base.errors import InputError
-from midge._base.files import PathLike, write_file
+from midge._base.files import PathLike, check_output, write_file
 from midge._boards.catalog import all_boards, find_board
 from midge._data import Data, open_data
 from midge._quantize.compare import compare
@@ -33,6 +33,7 @@ def report(
     """
     if (float_model is None) != (data is None):
         raise InputError("the quantisation error needs both the float model and data", "--float MODEL --input DATA")
+    check_output(output, [".html", ".htm"], model, float_model, data)
     if board is None:
         compiled, chosen = compiled_model(model, **options), None
     else:

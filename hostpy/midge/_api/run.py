@@ -37,8 +37,9 @@ def run(
         with connect(model, options) as connection:
             dataset = open_data(data, connection.compiled.inputs, pictures)
             return _outputs(DeviceRunner(connection.device, connection.compiled).run, dataset, 1, stream)
-    if place.emulate:
-        raise InputError("--emulate needs a board", "--board; `midge boards` lists them")
+    for name in ("emulate", "baud", "timeout", "compiler"):
+        if getattr(place, name):
+            raise InputError(f"--{name} needs a board", "--board; `midge boards` lists them")
     compiled = compiled_model(model, **compile_options)
     batch = max(1, _BATCH_BYTES // max(1, sum(port.nbytes for port in compiled.inputs)))
     return _outputs(Simulator(compiled).run, open_data(data, compiled.inputs, pictures), batch, stream)

@@ -5,6 +5,7 @@ from typing import Unpack
 from midge._api.compile import ModelLike
 from midge._api.connection import connect
 from midge._api.fitting import BoardOptions
+from midge._base.arguments import whole_number
 from midge._base.errors import InputError
 from midge._base.progress import counted
 from midge._data import Data, open_data
@@ -30,13 +31,16 @@ def verify(
     Without `data`, runs `samples` random and extreme inputs, as one stream so that state is tested too.
     A difference is no exception: the result is false, and describes it.
     """
-    if samples is not None and (data is not None or samples < 1):
-        raise InputError("verify takes either data, or a number of samples from 1 up", "--input or --samples")
+    if samples is not None and data is not None:
+        raise InputError("verify takes either data, or a number of random samples", "--input or --samples")
+    count, seed = (
+        whole_number("samples", DEFAULT_SAMPLES if samples is None else samples, 1),
+        whole_number("seed", seed, 0),
+    )
     with connect(model, options) as connection:
         compiled = connection.compiled
         if data is None:
-            count, stream = samples or DEFAULT_SAMPLES, True
-            inputs = generated_samples(compiled.inputs, count, seed)
+            inputs, stream = generated_samples(compiled.inputs, count, seed), True
         else:
             dataset = open_data(data, compiled.inputs, pictures)
             count, inputs = len(dataset), dataset.batches(1)

@@ -3,6 +3,8 @@
 import os
 import secrets
 import stat
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from midge._base.errors import InputError
@@ -25,9 +27,22 @@ def read_file(path: PathLike, limit: int) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}", "check the path") from None
 
 
+def check_output(path: PathLike, suffixes: Sequence[str], *inputs: object) -> None:
+    """Before any work is done. A slip of the keyboard must not cost the user a model or a data set."""
+    for source in inputs:
+        with suppress(OSError):  # one of the two does not exist
+            if isinstance(source, str | os.PathLike) and Path(path).samefile(source):
+                raise InputError(f"writing {path} would overwrite the input {source}", "another output path")
+    advice = f"the name of a file that ends in {' or '.join(suffixes)}"
+    if os.path.isdir(path) or os.fspath(path).endswith(("/", os.sep)):  # noqa: PTH112 - is_dir can raise
+        raise InputError(f"cannot write {path}: it names a folder", advice)
+    if Path(path).suffix.lower() not in ("", *suffixes):
+        raise InputError(f"cannot write {path}: it names another kind of file", advice)
+
+
 def write_file(path: PathLike, content: bytes) -> None:
     """Replace `path` in one step, so that a failure leaves what was there."""
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
     draft = target.parent / f".midge-{secrets.token_hex(6)}.part"
     try:
         if target.exists() and not target.is_file():
@@ -38,6 +53,8 @@ def write_file(path: PathLike, content: bytes) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"cannot write {path}: a file stands in place of its folder", "another output path") from None
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}", "another output path") from None
 

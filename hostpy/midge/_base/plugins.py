@@ -60,6 +60,9 @@ def running_plugin(name: str) -> Iterator[None]:
 def load_plugins(paths: Iterable[PathLike]) -> tuple[Plugin, ...]:
     plugins = []
     for path in dict.fromkeys(map(Path, paths)):
+        read_file(path, _MAX_SOURCE_BYTES)  # for its messages on a wrong path
+        if path.suffix.lower() != ".py":
+            raise InputError(f"the plug-in {path} is not a Python file", "its .py file, which names the C file")
         with running_plugin(str(path)):
             plugins.append(_plugin_of(runpy.run_path(str(path)), path))
     if len({plugin.custom_code for plugin in plugins}) < len(plugins):

@@ -37,6 +37,11 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"midge._cli.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "" in args:  # it would mean the current folder, or the default board
+            raise click.UsageError("an argument is empty; is a shell variable unset?", ctx)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         """The one place where errors become messages and exit statuses."""
         log, messages = logging.getLogger("midge"), _Messages()
@@ -54,8 +59,16 @@ class _Commands(click.Group):
 
 
 class _Messages(logging.Handler):
+    """Tells each message once, although data may be opened, and a model compiled, several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._told: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        _tell("note" if record.levelno <= logging.INFO else "warning", record.getMessage())
+        if (message := record.getMessage()) not in self._told:
+            self._told.add(message)
+            _tell("note" if record.levelno <= logging.INFO else "warning", message)
 
 
 def _tell(kind: str, message: str) -> None:

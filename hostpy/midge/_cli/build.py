@@ -6,7 +6,7 @@ import click
 import midge
 from midge._base.text import printable
 from midge._cli.board_options import BOARD_HELP, compiler_option
-from midge._cli.options import compile_options, json_option, refuse_overwriting
+from midge._cli.options import compile_options, json_option
 
 
 @click.command("build")
@@ -22,7 +22,6 @@ def command(model: str | None, output: str, as_json: bool, **options: Any) -> No
     It holds MODEL and only its kernels. Without MODEL it holds every kernel, and takes a model into RAM over
     the serial link.
     """
-    refuse_overwriting(output, model)
     sizes = midge.build(model, output, **options)
     if as_json:
         click.echo(json.dumps(sizes, indent=2))

@@ -3,8 +3,9 @@ from typing import Any
 import click
 
 import midge
+from midge._base.files import check_output
 from midge._base.text import printable
-from midge._cli.options import compile_options, model_argument, refuse_overwriting
+from midge._cli.options import compile_options, model_argument
 
 
 @click.command("compile")
@@ -13,8 +14,8 @@ from midge._cli.options import compile_options, model_argument, refuse_overwriti
 @compile_options
 def command(model: str, output: str, **options: Any) -> None:
     """Compile a model to a .midge file, or migrate an older one."""
-    if not output.lower().endswith(".midge"):
-        refuse_overwriting(output, model)
+    if not output.lower().endswith(".midge"):  # such a file may be migrated in place
+        check_output(output, [".midge", ".bin"], model)
     compiled = midge.compile(model, **options)
     compiled.save(output)
     click.echo(f"{printable(output)}: image {len(compiled.image):,} bytes, arena {compiled.arena_bytes:,} bytes")

@@ -1,13 +1,11 @@
 """The arguments and options that several commands share."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from midge._base.cpus import CPUS, DEFAULT_CPU
-from midge._base.errors import InputError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -73,10 +71,3 @@ def compile_options(command: _Command) -> _Command:
     for option in reversed(_COMPILE_OPTIONS):
         command = option(command)
     return command
-
-
-def refuse_overwriting(output: str | None, *inputs: str | None) -> None:
-    """A slip of the keyboard must not cost the user a model or a data set."""
-    for path in filter(None, inputs):
-        if output and Path(output).exists() and Path(path).exists() and Path(output).samefile(path):
-            raise InputError(f"writing {output} would overwrite the input {path}", "another output path")

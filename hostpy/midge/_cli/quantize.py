@@ -6,7 +6,7 @@ import click
 import midge
 from midge._base.text import printable
 from midge._cli.data_options import data_options
-from midge._cli.options import channels_last_option, model_argument, plugin_option, refuse_overwriting
+from midge._cli.options import channels_last_option, model_argument, plugin_option
 
 _TARGET_MISSED = 1
 
@@ -39,7 +39,6 @@ def command(model: str, calibration: str, output: str, **options: Any) -> None:
 
     If a stated target is missed, the file is still written and the exit status is 1.
     """
-    refuse_overwriting(output, model, calibration, options["test"])
     result = midge.quantize(model, calibration, output, **options)
     click.echo(f"{printable(output)}: {Path(output).stat().st_size:,} bytes\n{result}")
     if not result.meets_target:

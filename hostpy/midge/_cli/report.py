@@ -6,7 +6,7 @@ import midge
 from midge._base.text import printable
 from midge._cli.board_options import BOARD_HELP
 from midge._cli.data_options import data_options
-from midge._cli.options import compile_options, model_argument, refuse_overwriting
+from midge._cli.options import compile_options, model_argument
 
 
 @click.command("report")
@@ -22,6 +22,5 @@ from midge._cli.options import compile_options, model_argument, refuse_overwriti
 @compile_options
 def command(model: str, output: str, **options: Any) -> None:
     """Write a page that shows where the RAM, flash and time go."""
-    refuse_overwriting(output, model, options["float_model"], options["data"])
     midge.report(model, output, **options)
     click.echo(printable(output))

@@ -3,15 +3,16 @@ from typing import Any
 import click
 
 import midge
+from midge._base.files import check_output
 from midge._cli.board_options import board_options
 from midge._cli.data_options import data_options
-from midge._cli.options import compile_options, model_argument, refuse_overwriting
+from midge._cli.options import compile_options, model_argument
 
 
 @click.command("run")
 @model_argument
 @click.option("--input", "data", required=True, type=click.Path(), metavar="DATA", help="The samples to run.")
-@click.option("-o", "--output", type=click.Path(), help="The .npz file to write; without it, results are printed.")
+@click.option("-o", "--output", type=click.Path(), help="The .npz, .npy, .csv or .bin file to write; else it prints.")
 @click.option("--stream", is_flag=True, help="Keep state from one sample to the next.")
 @board_options
 @data_options
@@ -20,7 +21,8 @@ def command(model: str, data: str, output: str | None, **options: Any) -> None:
     """Run a model on samples, in the simulator or on a board."""
     from midge._data import write_outputs
 
-    refuse_overwriting(output, model, data)
+    if output:
+        check_output(output, [".npz", ".npy", ".csv", ".bin"], model, data)
     outputs = midge.run(model, data, **options)
     if output:
         write_outputs(output, outputs)

@@ -34,7 +34,7 @@ def open_data(data: Data, ports: Sequence[Port], pictures: str | None = None) ->
     `pictures` is the normalisation of pictures and uint8 arrays, spelled as for --pictures.
     """
     if pictures is not None:
-        parse_normalisation(pictures)
+        parse_normalisation(str(pictures))
     if isinstance(data, str | os.PathLike):
         try:
             return _open_path(Path(data), ports, pictures)

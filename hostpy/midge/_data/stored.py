@@ -53,6 +53,8 @@ def in_memory(name: str, values: object) -> Stored:
         array = np.asarray(values)
     except (ValueError, TypeError):
         raise InputError(f"{name} is not a rectangular array", "samples of one shape") from None
+    if array.dtype == object and not array.ndim:
+        raise InputError(f"{name} is of type {type(values).__name__}", "an array of samples, or a file's path")
 
     def pieces(count: int) -> Iterator[Array]:
         flat = array.reshape(-1) if array.flags.c_contiguous else array.flat

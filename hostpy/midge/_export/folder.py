@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ def write_folder(folder: Path, files: Mapping[str, str]) -> None:
     contents = {path: text.encode() for path, text in files.items()}
     hashes = {path: [_hash(content)] for path, content in contents.items()}
     try:
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise InputError(f"cannot export to {folder}: it is not a folder", "a folder, or a new name")
         earlier = _read_ledger(folder)
         either = {path: earlier.get(path, []) + hashes.get(path, []) for path in {*earlier, *hashes}}
         foreign = sorted(path for path in either if not _is_ours_or_absent(folder, path, either[path]))

@@ -1,6 +1,7 @@
 """All the files of an export: the library, an example, and a manifest for each build system."""
 
 import re
+import unicodedata
 from pathlib import PurePath
 
 from midge._base.errors import InputError
@@ -40,7 +41,9 @@ def _is_usable(name: str) -> bool:
 
 
 def default_name(file_name: str) -> str:
-    stem = re.sub(r"[^A-Za-z0-9]+", "_", PurePath(file_name).stem).strip("_")[:40]
+    letters = unicodedata.normalize("NFKD", PurePath(file_name).stem)
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    stem = re.sub(r"[^A-Za-z0-9]+", "_", unaccented).strip("_")[:40]
     return stem if _is_usable(stem) else f"model_{stem}".rstrip("_")
 
 
