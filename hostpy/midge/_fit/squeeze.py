@@ -21,7 +21,7 @@ Planner = Callable[[Program], Plan]
 
 def squeeze(program: Program, stretches: Stretches, planner: Planner, cap: int, default: Planned) -> Planned:
     """The fastest form of `program` that was found to fit `cap`."""
-    offers = [stretches.starting_at(index) for index in range(len(program.steps))]
+    offers = stretches.by_first_step()
     planned: dict[tuple[Stretch, ...], Planned] = {}
 
     def attempt(choice: list[Stretch]) -> Planned:

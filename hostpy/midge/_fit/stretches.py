@@ -18,6 +18,7 @@ from midge._program.memory import Span, aligned
 _MAX_GROUP = 12  # layers
 _BAND_COUNTS = (4, 12)  # besides bands of one and of two rows
 _MAX_BANDS = 256  # for one layer; each takes a record in flash
+_MAX_WORK = 500_000  # bands in all the groups that are tried
 _CYCLES_PER_BAND = 600
 
 
@@ -46,8 +47,15 @@ class Stretches:
         self._row_wise = row_wise(self._steps, {buffer: i for buffer, i in wholes.items() if i is not None})
         self.kernels = [candidates(step.layer, instruction_set) for step in self._steps]
 
-    def starting_at(self, first: int) -> list[Stretch]:
-        return [*(self._single(first, kernel) for kernel in self.kernels[first]), *self._groups(first)]
+    def by_first_step(self) -> list[list[Stretch]]:
+        """In a very long program, groups are offered only around the steps that hold most."""
+        offers = [[self._single(index, kernel) for kernel in kernels] for index, kernels in enumerate(self.kernels)]
+        work = 0
+        for first in sorted(range(len(offers)), key=lambda i: -max(self._live_bytes[i : i + _MAX_GROUP])):
+            for group in self._groups(first) if work < _MAX_WORK else ():
+                offers[first] += self._banded(first, group)
+                work += len(group.bands)
+        return offers
 
     def steps_of(self, stretch: Stretch) -> list[Step]:
         if stretch.group is None:
@@ -73,7 +81,7 @@ class Stretches:
         arena_bytes = self._live_bytes[index] + aligned(kernel.scratch_bytes) - max([0, *savings])
         return Stretch(index, (kernel,), arena_bytes, kernel.estimated_cycles())
 
-    def _groups(self, first: int) -> Iterator[Stretch]:
+    def _groups(self, first: int) -> Iterator[Group]:
         run = [layer for layer in takewhile(bool, self._row_wise[first : first + _MAX_GROUP]) if layer]
         for count in range(2, len(run) + 1):
             layers, end = run[:count], first + count
@@ -86,7 +94,7 @@ class Stretches:
             tallest = max(layer.out_rows for layer in layers)
             heights = {1, 2, *(tallest // bands for bands in _BAND_COUNTS), ceil_div(tallest, _MAX_BANDS)}
             for height in sorted(h for h in heights if h * _MAX_BANDS >= tallest and h < tallest):
-                yield from self._banded(first, Group(layers, kept, height))
+                yield Group(layers, kept, height)
 
     def _banded(self, first: int, group: Group) -> Iterator[Stretch]:
         """One for each amount of scratch."""

@@ -51,7 +51,7 @@ class FastConv:
         self._multiplier = conv.out_channels // conv.groups
         if conv.is_depthwise:
             taps = conv.filters.T.reshape(window.height, window.width, -1)
-            self._weights = np.ascontiguousarray(np.tile(taps, window.out_width), self._float)
+            self._weights: Array = np.ascontiguousarray(np.tile(taps, window.out_width), self._float)
         else:
             grouped = conv.filters.reshape(conv.groups, self._multiplier, -1)
             self._weights = np.ascontiguousarray(grouped.swapaxes(1, 2), self._float)
@@ -95,7 +95,7 @@ class FastConv:
         taps = np.moveaxis(patches, (5, 6), (3, 4))
         if self._conv.window.stride_x > 1:
             taps = self._temporaries.copy("rows", taps, self._float)
-        rows = taps.reshape(*taps.shape[:5], -1)  # a whole output row for each tap, as one inner loop
+        rows: Array = taps.reshape(*taps.shape[:5], -1)  # a whole output row for each tap, as one inner loop
         products = self._temporaries.empty("products", (*rows.shape[:3], rows.shape[5]), self._float)
         np.einsum("sbyijx,ijx->sbyx", rows, self._weights, out=products)
         return products
