@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DIGITS := examples/digits
 
-.PHONY: demo test lint format clean
+.PHONY: demo test benchmark lint format clean
 
 demo: .venv/has-midge
 	$(BIN)/midge quantize $(DIGITS)/digits.tflite --calibration $(DIGITS)/calibration.npz \
@@ -12,6 +12,9 @@ demo: .venv/has-midge
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+benchmark: .venv/has-test
+	$(BIN)/python -m benchmarks $(MODELS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check
