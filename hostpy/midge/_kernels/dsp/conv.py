@@ -62,7 +62,8 @@ class DspConvS8(DspConv, id=400, source="kernels/dsp/conv_s8.c"):
         filters = by_channel(blocks.interleaved(even, (both - even) >> 8), channels)
         bias = blocks.interleaved(mixed[:, 0::2], (mixed[:, 1::2] - mixed[:, 0::2]) >> 8)
         weights = blocks.from_order(filters, blocks.step_order(self.pieces, self.piece_elements, 1)).astype(INT8)
-        rescale = unpack_short_factors(*(by_channel(factor, channels) for factor in factors))
+        multipliers, scales = (by_channel(factor, channels) for factor in factors)
+        rescale = unpack_short_factors(multipliers, scales)
         return with_unfolded_bias(self.unpacked(weights, by_channel(bias, channels), *rescale))
 
 

@@ -82,7 +82,8 @@ class DspDepthwiseS8(DspDepthwiseConv, id=406):
         channels = self.block_channels
         rows = self.packed.array(np.uint8, len(channels), self.row_bytes + 24)
         rows, *factors = blocks.split(rows, (np.uint8, self.row_bytes), (np.int32, BLOCK), (np.int16, BLOCK))
-        rescale = unpack_short_factors(*(by_channel(factor, channels) for factor in factors))
+        multipliers, scales = (by_channel(factor, channels) for factor in factors)
+        rescale = unpack_short_factors(multipliers, scales)
         return with_unfolded_bias(self.unpacked(*self._weights_and_bias(rows), *rescale))
 
 

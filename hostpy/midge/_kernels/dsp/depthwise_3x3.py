@@ -1,6 +1,7 @@
 """3x3 depthwise convolution with a stride of 1, in strips of six pixels. See micro/dsp/strip.h."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -76,5 +77,5 @@ def depthwise_3x3(conv: Conv) -> Iterator[Kernel]:
     all_strips = _strips(w) * one_strip + (w.out_height - 1) * _LINE_BYTES
     for keeps_lines in {False, w.out_height > 1 and all_strips <= _MAX_KEPT_BYTES}:
         scratch = Span.new(-(-channels // 8) * 8 + (all_strips if keeps_lines else one_strip), "lines")
-        fields = PackedConv.fields_of(conv) | {"packed": packed, "scratch": scratch}
+        fields: dict[str, Any] = PackedConv.fields_of(conv) | {"packed": packed, "scratch": scratch}
         yield DspDepthwise3x3(**fields, keeps_lines=keeps_lines, is_short=short is not None)
