@@ -195,8 +195,8 @@ def check_compiled(isa, compiled, inputs):
     target_for(BOARD_OF[isa]).check(compiled, inputs)
 
 
-def check_net(isa, net, inputs=None):
-    inputs = net.samples(3) if inputs is None else inputs
+def check_net(isa, net):
+    inputs = net.samples(3)
     for compiled in each_variant(isa, net):
         check_compiled(isa, compiled, inputs)
 

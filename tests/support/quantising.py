@@ -15,8 +15,8 @@ def floats(net, values):
     return net.constant(values, np.float32)
 
 
-def gaussian(net, count=100, deviation=1.0):
-    return [net.rng.normal(0, deviation, (count, *x.shape)).astype(np.float32) for x in net.graph.inputs]
+def gaussian(net, count=100):
+    return [net.rng.normal(0, 1, (count, *x.shape)).astype(np.float32) for x in net.graph.inputs]
 
 
 def by_name(arrays):

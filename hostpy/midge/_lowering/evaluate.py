@@ -19,7 +19,7 @@ class Evaluator:
         lower_node(node, self._builder)
         self._builder.finish(node)
 
-    def __call__(self, values: Mapping[Tensor, Array], samples: int = 1) -> dict[Tensor, Array]:
+    def __call__(self, values: Mapping[Tensor, Array], samples: int) -> dict[Tensor, Array]:
         """The node's outputs, and what its state has become."""
         node, builder, memory = self._node, self._builder, Memory(samples)
         for tensor in node.operands:
@@ -32,7 +32,7 @@ class Evaluator:
         return {tensor: memory.read(builder.span(tensor), tensor.dtype, *tensor.shape).copy() for tensor in results}
 
 
-def evaluate(node: Node, values: Mapping[Tensor, Array], samples: int = 1) -> list[Array]:
-    """The node's outputs, given its inputs that are not constant. All have a leading sample axis."""
-    results = Evaluator(node)(values, samples)
+def evaluate(node: Node, values: Mapping[Tensor, Array]) -> list[Array]:
+    """The node's outputs, given its inputs that are not constant. All have a leading sample axis of length 1."""
+    results = Evaluator(node)(values, 1)
     return [results[tensor] for tensor in node.outputs]

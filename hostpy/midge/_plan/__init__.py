@@ -22,7 +22,7 @@ class Plan:
         return max(range(len(self.demand)), key=self.demand.__getitem__, default=0)
 
 
-def plan_arena(program: Program, keep_inputs: bool, external: set[Buffer], search: bool = True) -> Plan:
+def plan_arena(program: Program, keep_inputs: bool, external: set[Buffer]) -> Plan:
     steps = len(program.steps)
     spans = [span for step in program.steps for span in step.layer.reads + step.layer.writes]
     spans += [terminal.span for terminal in program.outputs]
@@ -36,7 +36,7 @@ def plan_arena(program: Program, keep_inputs: bool, external: set[Buffer], searc
     lives = lifetimes(program, keep_inputs, external)
     sharing = overlaps(program, lives)
     needed = demand(lives, sharing, steps)
-    for life, offset in zip(lives, pack(lives, sharing, int(needed.max()), search), strict=True):
+    for life, offset in zip(lives, pack(lives, sharing, int(needed.max())), strict=True):
         offsets[life.buffer] = state_bytes + offset
     arena_bytes = max((offsets[life.buffer] + life.size for life in lives), default=state_bytes)
     needed += state_bytes

@@ -26,7 +26,7 @@ def demand(lives: list[Lifetime], overlaps: list[Overlap], steps: int) -> Array:
     return total
 
 
-def pack(lives: list[Lifetime], overlaps: list[Overlap], bound: int, search: bool) -> list[int]:
+def pack(lives: list[Lifetime], overlaps: list[Overlap], bound: int) -> list[int]:
     """An offset for each of `lives`. `bound` is a size that cannot be beaten."""
     if not lives:
         return []
@@ -37,7 +37,7 @@ def pack(lives: list[Lifetime], overlaps: list[Overlap], bound: int, search: boo
     by_size = sorted(indices, key=lambda i: (-lives[i].size, -lives[i].first))
     orders = [backwards, by_size, interleaved]
     best = min((packer.greedy(order) for order in orders), key=packer.height)
-    if search and len(lives) <= _MAX_SEARCHED:
+    if len(lives) <= _MAX_SEARCHED:
         capacity = floor = bound
         for _ in range(_BISECTIONS):
             if capacity >= packer.height(best):
