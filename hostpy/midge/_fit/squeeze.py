@@ -6,11 +6,10 @@ from dataclasses import replace
 from midge._base.errors import InputError
 from midge._base.text import shortened
 from midge._fit.stretches import Stretch, Stretches
-from midge._image.header import LayerHeader
+from midge._image.header import framed_bytes
 from midge._plan import Plan
 from midge._program import Program
 from midge._program.memory import aligned
-from midge._program.records import record_bytes
 
 _TRIES = 10  # an estimate leaves out what packing loses, so a choice may turn out not to fit
 _LEANEST = 3  # choices that are tried whatever the cap, so that the least which an error names does fit
@@ -94,7 +93,7 @@ def _describe(choice: list[Stretch], stretches: Stretches, new: Planned, old: Pl
 
 def _flash_bytes(program: Program) -> int:
     constants = {span.buffer.data for step in program.steps for span in step.layer.reads}
-    records = sum(record_bytes(LayerHeader) + record_bytes(type(step.layer)) for step in program.steps)
+    records = sum(framed_bytes(type(step.layer)) for step in program.steps)
     return records + sum(aligned(len(data)) for data in constants if data)
 
 

@@ -92,5 +92,10 @@ class LayerHeader(Record):
     record_bytes: U16
 
 
+def framed_bytes(kernel: type[Record]) -> int:
+    """What a layer of this kernel takes in the image, without its constants."""
+    return record_bytes(LayerHeader) + record_bytes(kernel)
+
+
 def _bits(mask: int) -> tuple[int, ...]:
     return tuple(bit for bit in range(mask.bit_length()) if mask >> bit & 1)

@@ -16,6 +16,7 @@ from midge._image.header import (
     Header,
     LayerHeader,
     PortRecord,
+    framed_bytes,
     make_ref,
 )
 from midge._plan import Plan
@@ -29,7 +30,7 @@ def pack_image(program: Program, plan: Plan, external: list[Buffer], source: Sou
     """Every layer of `program` must be a Kernel."""
     terminals = program.inputs + program.outputs
     layers_end = record_bytes(Header) + len(terminals) * record_bytes(PortRecord)
-    layers_end += sum(record_bytes(LayerHeader) + record_bytes(type(step.layer)) for step in program.steps)
+    layers_end += sum(framed_bytes(type(step.layer)) for step in program.steps)
     refs = _Refs(plan.offsets, external, layers_end)
 
     body = [PortRecord(ref=refs.of(terminal.span), bytes=terminal.span.size).pack(refs.of) for terminal in terminals]

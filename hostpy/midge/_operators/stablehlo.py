@@ -10,7 +10,7 @@ from midge._operators.elementwise import lower_as
 from midge._operators.registry import lowering, shape_rule
 
 _INTEGERS = (INT8, INT16, INT32, INT64, BOOL)
-_ARITHMETIC = {
+STABLEHLO_ARITHMETIC = {
     "STABLEHLO_ADD": "ADD",
     "STABLEHLO_MULTIPLY": "MUL",
     "STABLEHLO_MAXIMUM": "MAXIMUM",
@@ -18,7 +18,7 @@ _ARITHMETIC = {
 }
 
 
-@shape_rule(*_ARITHMETIC, "STABLEHLO_AND")
+@shape_rule(*STABLEHLO_ARITHMETIC, "STABLEHLO_AND")
 def matching_operands(node: Node) -> Shape | list[Shape]:
     require(len(node.operands) == 2, f"it has {len(node.operands)} inputs, not 2")
     types = [tensor.dtype.name for tensor in (*node.operands, node.output)]
@@ -26,10 +26,10 @@ def matching_operands(node: Node) -> Shape | list[Shape]:
     return common_shape(node)
 
 
-@lowering(*_ARITHMETIC, types=(FLOAT32, *_INTEGERS))
+@lowering(*STABLEHLO_ARITHMETIC, types=(FLOAT32, *_INTEGERS))
 @lowering("STABLEHLO_AND", types=_INTEGERS)
 def lower_stablehlo(node: Node, builder: Builder) -> None:
-    y, op = node.output, _ARITHMETIC.get(node.op, "AND")
+    y, op = node.output, STABLEHLO_ARITHMETIC.get(node.op, "AND")
     if op != "AND" and (y.dtype == FLOAT32 or y.scale):
         lower_as(op, node.operands, y, builder)
     else:

@@ -6,15 +6,15 @@ import numpy as np
 
 from midge._base.arrays import BOOL, FLOAT32
 from midge._graph import Node, Tensor
+from midge._operators.activation import CLAMP_ENDS
+from midge._operators.stablehlo import STABLEHLO_ARITHMETIC
 from midge._quantize.replacement import Form, Replacement
 
-_STABLEHLO = {"ADD": "ADD", "MULTIPLY": "MUL", "MAXIMUM": "MAXIMUM", "MINIMUM": "MINIMUM"}
 _MAX_ENLARGED = 1024  # up to here, float32 finds the nearest pixel without fail
-_CLAMPS = {"RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
 
 
 def _stablehlo(node: Node, new: Replacement) -> None:
-    new.add(_STABLEHLO[node.op.removeprefix("STABLEHLO_")], *node.operands)
+    new.add(STABLEHLO_ARITHMETIC[node.op], *node.operands)
 
 
 def _square(node: Node, new: Replacement) -> None:
@@ -56,7 +56,7 @@ def _sum_of_many(node: Node, new: Replacement) -> None:
 
 
 def _clamp(node: Node, new: Replacement) -> None:
-    low, high = _CLAMPS[node.op]
+    low, high = CLAMP_ENDS[node.op]
     new.add("MINIMUM", new.add("MAXIMUM", node.input(), low), high)
 
 
@@ -138,8 +138,9 @@ def _log_softmax(node: Node, new: Replacement) -> None:
 
 
 FORMS: dict[str, Form] = {
-    **{f"STABLEHLO_{name}": _stablehlo for name in _STABLEHLO},
-    **dict.fromkeys(_CLAMPS, _clamp),
+    **dict.fromkeys(STABLEHLO_ARITHMETIC, _stablehlo),
+    "RELU_N1_TO_1": _clamp,
+    "RELU_0_TO_1": _clamp,
     "SQUARE": _square,
     "POW": _power,
     "CAST": _cast,

@@ -10,14 +10,13 @@ from midge._base.arrays import INT8, Array
 from midge._base.errors import InputError, UnsupportedError
 from midge._base.limits import MAX_LAYERS, MAX_MODEL_BYTES, MAX_RANK
 from midge._base.source import Source
-from midge._frontends.flatbuffer.schema import DTYPES, ENUM_FIELDS, enumerators, schema_class, table_fields
+from midge._frontends.flatbuffer.schema import DTYPES, ENUM_FIELDS, LONG_OPCODE, enumerators, schema_class, table_fields
 from midge._graph import Graph, Node, Quant, Signature, Tensor
 
 _MAX_NAME = 1000
 _MAX_NESTING = 16
 _MAX_ENTRIES = 8 * MAX_LAYERS  # tensors, operators and operands of all subgraphs together
 _LOOP_ADVICE = "give the model a fixed batch size, so that its loops convert without SELECT_TF_OPS"
-_LONG_OPCODE = 127  # from here on, only the newer of the two opcode fields has room
 
 
 def read_flatbuffer(source: Source) -> Graph:
@@ -160,7 +159,7 @@ class _Reader:
         code = self._item("OperatorCodes", table.OpcodeIndex())
         short, long = code.DeprecatedBuiltinCode(), code.BuiltinCode()
         node = Node(
-            self._name_of("BuiltinOperator", long if long >= _LONG_OPCODE or long < 0 or short == 0 else short),
+            self._name_of("BuiltinOperator", long if long >= LONG_OPCODE or long < 0 or short == 0 else short),
             [None if i == -1 else tensors[i] for i in self._indices(table, "Inputs")],
             [tensors[i] for i in self._indices(table, "Outputs")],
             self._options(table, "BuiltinOptions") | self._options(table, "BuiltinOptions2"),

@@ -16,6 +16,8 @@ _NUMPY_TYPES = "float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint
 DTYPES: dict[str, DType] = {name.upper(): np.dtype(name) for name in _NUMPY_TYPES.split()}
 DTYPES["RESOURCE"] = RESOURCE
 
+LONG_OPCODE = 127  # from here on, only the newer of the two opcode fields has room
+
 # Option fields that a Node holds by their enumerator's name.
 ENUM_FIELDS = {
     "padding": "Padding",

@@ -12,6 +12,7 @@ from midge._frontends.flatbuffer.handles import with_handles
 from midge._frontends.flatbuffer.schema import (
     DTYPES,
     ENUM_FIELDS,
+    LONG_OPCODE,
     enumerators,
     schema_class,
     schema_module,
@@ -22,7 +23,6 @@ from midge._graph import Graph, Node, Signature, Tensor
 
 _IDENTIFIERS = {"tflite": b"TFL3", "circle": b"CIR0"}
 _SCHEMA_VERSION = 3
-_LONG_OPCODE = 127
 _BUFFER_ALIGNMENT = 16
 _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _NOT_IN_TABLE = ("intermediates", "custom_code", "custom_options", "plugins")
@@ -106,7 +106,7 @@ class _Writer:
         code = self._enum("BuiltinOperator", op)
         return self._table(
             "OperatorCode",
-            deprecated_builtin_code=min(code, _LONG_OPCODE),
+            deprecated_builtin_code=min(code, LONG_OPCODE),
             builtin_code=code,
             version=version,
             custom_code=None if custom_code is None else self._builder.CreateString(custom_code),
