@@ -7,7 +7,9 @@ from midge._base.errors import InputError, UnsupportedError
 from midge._base.source import Source
 from midge._compiler import compile_source
 from midge._frontends import read_graph
+from midge._frontends.flatbuffer import writer
 from midge._frontends.flatbuffer.writer import write_flatbuffer
+from midge._graph import Tensor
 from midge._image.compiled import Options
 from midge._lowering.prepare import prepare
 from support.agreement import assert_same_bytes, check
@@ -56,6 +58,40 @@ def test_loops_nest(steps):
     _, (count, y) = check(net, [x], oracle=None)
     assert (count == steps).all()
     assert_same_bytes(y, x * 4**steps)
+
+
+def test_a_loop_over_tensor_lists_is_refused_with_all_its_gaps_and_the_way_out(monkeypatch):
+    monkeypatch.setitem(writer._TYPE_NAMES, np.dtype("uint64"), "VARIANT")
+    items = Tensor("items", np.dtype("uint64"), ())
+
+    def body(net, count, items, x):
+        items = raw_node(net, "CUSTOM", [items, count, x], [items], custom_code="FlexTensorListSetItem")
+        return net.node("ADD", [count, net.constant(1)]), *items, x
+
+    net = Net()
+    x = net.input((3,), np.float32)
+    (items,) = raw_node(net, "CUSTOM", [net.constant(3)], [items], custom_code="FlexTensorListReserve")
+    _, items, _ = loop(net, [net.constant(0), items, x], counting_to(3), body)
+    raw_node(net, "UNIQUE", raw_node(net, "CUSTOM", [items], [x], custom_code="FlexTensorListStack"), [x])
+    with pytest.raises(UnsupportedError, match="batch_size=1") as refusal:
+        compiled(net)
+    assert refusal.value.cause.split("\n  ")[1:] == [
+        "custom operator 'FlexTensorListReserve' (int32 -> variant)",
+        "custom operator 'FlexTensorListSetItem' (variant, int32, float32 -> variant)",
+        "custom operator 'FlexTensorListStack' (variant -> float32)",
+        "UNIQUE (float32 -> float32)",
+    ]
+
+
+def test_strings_are_refused_with_or_without_an_operator(monkeypatch):
+    monkeypatch.setitem(writer._TYPE_NAMES, np.dtype("uint64"), "STRING")
+    net = Net()
+    net.graph.outputs = [text := net.input((1,), np.uint64)]
+    with pytest.raises(UnsupportedError, match="'in0' is of type string"):
+        compiled(net)
+    net.graph.outputs = [net.node("EQUAL", [text, net.constant([7], np.uint64)], dtype=bool)]
+    with pytest.raises(UnsupportedError, match=r"EQUAL \(string, string -> bool\)"):
+        compiled(net)
 
 
 def test_loop_without_end_is_refused():

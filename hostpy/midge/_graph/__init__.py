@@ -16,6 +16,11 @@ RESOURCE: DType = np.dtype("V1")
 FUSABLE_ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
 
 
+def opaque(name: str) -> DType:
+    """A type that midge can name but not compute with, such as a string or a list of tensors."""
+    return np.dtype("V2", metadata={"name": name})
+
+
 @dataclass(frozen=True, eq=False)
 class Quant:
     """real = (stored - zero_point) * scale, with one pair for the tensor or one per index of `axis`."""
@@ -41,6 +46,14 @@ class Tensor:
     @property
     def is_constant(self) -> bool:
         return self.data is not None and not self.is_state
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.dtype == opaque("")
+
+    @property
+    def type_name(self) -> str:
+        return str((self.dtype.metadata or {}).get("name", self.dtype.name))
 
     @property
     def size(self) -> int:

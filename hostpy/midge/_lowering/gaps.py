@@ -6,10 +6,17 @@ from midge._base.errors import UnsupportedError
 from midge._graph import Node
 from midge._operators.registry import signature
 
+_ADVICE = "express them with those in docs/operators.md, or supply a plug-in for a custom operator"
+_FLEX_ADVICE = (
+    "Flex operators are TensorFlow's own, so convert without SELECT_TF_OPS. For an LSTM, a GRU or another loop, "
+    "first fix the batch size and the number of steps, as in keras.Input((steps, features), batch_size=1)"
+)
+
 
 class Gaps:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
+        self._advice = _ADVICE
 
     def __bool__(self) -> bool:
         return bool(self._counts)
@@ -19,12 +26,15 @@ class Gaps:
         return self._counts.total()
 
     def add(self, node: Node, error: UnsupportedError) -> None:
-        self._counts[signature(node) + (f" with {error.cause}" if error.cause else "")] += 1
+        cause = f" with {error.cause}" if error.cause else ""
+        if node.op == "CUSTOM" and node.options["custom_code"].startswith(("Flex", "TensorList")):
+            self._advice, cause = _FLEX_ADVICE, ""
+        self._counts[signature(node) + cause] += 1
 
     def raise_any(self) -> None:
         if self._counts:
             lines = [f"\n  {gap}" + (f", {count} times" if count > 1 else "") for gap, count in self._counts.items()]
             raise UnsupportedError(
                 "the model uses operators that midge does not support:" + "".join(lines),
-                "express them with those in docs/operators.md, or supply a plug-in for a custom operator",
+                self._advice,
             )

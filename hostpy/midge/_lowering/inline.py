@@ -70,6 +70,8 @@ class Inliner:
             results = self._control[node.op](node)
             require([x.dtype for x in results] == [x.dtype for x in node.outputs], "its results do not fit its outputs")
             return results
+        if any(tensor.is_opaque for tensor in node.operands + node.outputs):
+            raise UnsupportedError("")
         if node.op in VARIABLE_OPERATORS:
             return self._variables.add(node)
         if node.op == "GRU":

@@ -52,6 +52,9 @@ def prepare(graph: Graph) -> Graph:
         for node in nodes:
             _try_lowering(node, inliner.gaps)
         inliner.gaps.raise_any()
+    for tensor in graph.inputs + graph.outputs:
+        if tensor.is_opaque:
+            raise UnsupportedError(f"tensor {tensor.name!r} is of type {tensor.type_name}", "a model of numbers only")
     for output, result in dict(zip(graph.outputs, results, strict=True)).items():
         if output is not result and output not in graph.inputs:
             inliner.settler.reshape(result, result.shape, output)

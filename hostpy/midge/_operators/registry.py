@@ -63,7 +63,7 @@ def all_operators() -> dict[str, Operator]:
 def signature(node: Node) -> str:
     """The operator with its types, as in "CONV_2D (int8, int8, int32 -> int8)"."""
     name = f"custom operator {node.options['custom_code']!r}" if node.op == "CUSTOM" else node.op
-    sides = (", ".join(tensor.dtype.name for tensor in side[:6]) for side in (node.operands, node.outputs))
+    sides = (", ".join(tensor.type_name for tensor in side[:6]) for side in (node.operands, node.outputs))
     return "{} ({} -> {})".format(name, *sides)
 
 

@@ -11,12 +11,11 @@ from midge._base.errors import InputError, UnsupportedError
 from midge._base.limits import MAX_LAYERS, MAX_MODEL_BYTES, MAX_RANK
 from midge._base.source import Source
 from midge._frontends.flatbuffer.schema import DTYPES, ENUM_FIELDS, LONG_OPCODE, enumerators, schema_class, table_fields
-from midge._graph import Graph, Node, Quant, Signature, Tensor
+from midge._graph import Graph, Node, Quant, Signature, Tensor, opaque
 
 _MAX_NAME = 1000
 _MAX_NESTING = 16
 _MAX_ENTRIES = 8 * MAX_LAYERS  # tensors, operators and operands of all subgraphs together
-_LOOP_ADVICE = "give the model a fixed batch size, so that its loops convert without SELECT_TF_OPS"
 
 
 def read_flatbuffer(source: Source) -> Graph:
@@ -104,8 +103,7 @@ class _Reader:
         name = _text(table.Name()) or f"tensor_{index}"
         type_name = self._name_of("TensorType", table.Type())
         if type_name not in DTYPES and type_name != "INT4":
-            advice = _LOOP_ADVICE if type_name == "VARIANT" else "int8, int16 or float32 tensors"
-            raise UnsupportedError(f"tensor {name!r} is of type {type_name}", advice)
+            return self._opaque_tensor(table, name, type_name)
         if table.Sparsity() is not None:
             raise UnsupportedError(f"tensor {name!r} is stored sparsely", "convert without sparsity")
         if table.ShapeLength() > MAX_RANK:
@@ -123,6 +121,13 @@ class _Reader:
             if raw.size < tensor.nbytes:
                 raise _DamageError(f"tensor {name!r} needs {tensor.nbytes} bytes and has {raw.size}")
             tensor.data = raw[: tensor.nbytes].view(tensor.dtype).reshape(shape).copy()
+        return tensor
+
+    def _opaque_tensor(self, table: Any, name: str, type_name: str) -> Tensor:
+        """Its operators are refused later, together with all others that are unsupported."""
+        tensor = Tensor(name, opaque(type_name.lower()), (), is_state=bool(table.IsVariable()))
+        if self._buffer(table.Buffer()).size:
+            tensor.data = np.zeros((), tensor.dtype)
         return tensor
 
     def _buffer(self, index: int) -> Array:
