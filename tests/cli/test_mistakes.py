@@ -1,5 +1,8 @@
 """The slips that users make get a message with the cause, and cost them no file."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +88,23 @@ def test_other_types_of_number_give_the_same_file_as_plain_ones(cap):
     midge.compile("m.tflite", max_arena=cap, external_inputs=np.array([0]), keep_inputs=1).save("a.midge")
     midge.compile("m.tflite", max_arena=32000, external_inputs=[0], keep_inputs=True).save("b.midge")
     assert Path("a.midge").read_bytes() == Path("b.midge").read_bytes()
+
+
+def test_a_closed_pipe_is_quiet_and_no_failed_comparison():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "midge", *RUN], stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_results_that_cannot_be_written_are_exit_2():
+    with Path("kernel.c").open() as read_only:
+        command = [sys.executable, "-m", "midge", *RUN]
+        done = subprocess.run(command, stdout=read_only, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr.startswith("error: ")
+    assert done.stderr.count("\n") == 1
 
 
 def test_a_note_is_told_once():

@@ -4,6 +4,7 @@ import importlib
 import io
 import logging
 import sys
+from contextlib import suppress
 
 import click
 
@@ -24,7 +25,7 @@ _COMMANDS = (
     "boards",
     "doctor",
 )
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
 class _Commands(click.Group):
@@ -54,6 +55,11 @@ class _Commands(click.Group):
             ctx.exit(error.exit_status)
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:  # as after `| head`; click would exit with 1, which means a failed comparison
+            ctx.exit(_PIPE_CLOSED)
+        except OSError as error:  # such as a full disk under the results
+            _tell("error", str(error))
+            ctx.exit(MidgeError.exit_status)
         finally:
             log.removeHandler(messages)
 
@@ -88,4 +94,8 @@ def cli() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a tensor's name may not suit the console
-    cli(prog_name="midge")
+    try:
+        cli(prog_name="midge")
+    finally:
+        with suppress(OSError):  # or Python would fail again, as it exits, on what could not be written
+            sys.stdout.close()
