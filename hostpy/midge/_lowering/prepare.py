@@ -15,8 +15,8 @@ from midge._lowering.order import check_order
 from midge._lowering.sequences import merge_concatenations
 from midge._lowering.unsigned import convert_unsigned
 from midge._operators.builder import Builder
-from midge._operators.quantize import notes_on_weights
 from midge._operators.registry import blaming, lower_node
+from midge._operators.weights import notes_on_weights
 
 # The input that gives an operator's output its shape, and the axes that it gives.
 _SHAPE_OPERANDS = {

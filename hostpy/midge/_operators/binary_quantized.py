@@ -15,9 +15,9 @@ from midge._operators.arithmetic import emit_integer_operation
 from midge._operators.builder import Builder
 from midge._operators.checks import quantized, same_type
 from midge._operators.elementwise import lower_as, note_stored_values, unary_fields
-from midge._operators.quantize import real_values
 from midge._operators.registry import lowering
 from midge._operators.tables import emit_function
+from midge._operators.weights import real_values
 
 
 def _checked_fields(node: Node, builder: Builder) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from midge._operators.builder import Builder
 from midge._operators.checks import same_type
 from midge._operators.conv import CONVOLUTIONS, DEPTHWISE, filters_of, geometry
 from midge._operators.pool import pool_shape, pool_window
-from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
+from midge._operators.weights import float_weights
 from midge._program.memory import Span
 
 _POOLS: dict[str, type[PoolF32]] = {

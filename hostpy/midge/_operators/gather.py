@@ -11,8 +11,8 @@ from midge._kernels.gather import Gather
 from midge._operators.builder import Builder
 from midge._operators.checks import same_type
 from midge._operators.moving import ANY_TYPE, axis_within, define, view_of
-from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
+from midge._operators.weights import float_weights
 from midge._program.memory import Span
 
 

@@ -19,8 +19,8 @@ from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, quantized, same_type
 from midge._operators.conv import channel_factors
 from midge._operators.moving import define, view_of
-from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
+from midge._operators.weights import float_weights
 from midge._program.layer import Layer
 from midge._program.memory import Span
 

@@ -1,65 +1,27 @@
-"""QUANTIZE and DEQUANTIZE between any two types, and weights that are stored smaller than they are computed."""
+"""QUANTIZE and DEQUANTIZE between any two types."""
 
 from typing import Any
 
 import numpy as np
 
-from midge._base.arrays import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, Array
-from midge._base.errors import require, supported
+from midge._base.arrays import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8
+from midge._base.errors import supported
 from midge._base.fixedpoint import quantize_multiplier
-from midge._graph import Graph, Node, Tensor, constant
+from midge._graph import Node
 from midge._kernels.integers import type_code
 from midge._kernels.quantize import Dequantize, Quantize
 from midge._kernels.requantize import Requantize
 from midge._operators.builder import Builder
-from midge._operators.checks import constant_of, quantized
+from midge._operators.checks import quantized
 from midge._operators.elementwise import input_shape, lower_as, same_quantization, unary_fields
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.tables import emit_lookup, every_value
+from midge._operators.weights import real_values
 from midge._program.memory import Span
 
-FLOAT_WEIGHTS_NOTE = (
-    "the model stores int8 or float16 weights but computes in float32, so they take 4 bytes each on the device; "
-    "`midge quantize` makes a smaller and faster integer model"
-)
-_WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 _INTEGERS = (INT8, UINT8, INT16, INT32)
 
 shape_rule("QUANTIZE", "DEQUANTIZE")(input_shape)
-
-
-def real_values(tensor: Tensor) -> Array:
-    """A constant of any type, quantised as a whole or per channel, as float32."""
-    values, quant = constant_of(tensor, "weights"), tensor.quant
-    if values.dtype.kind == "f":
-        return values.astype(FLOAT32)
-    if quant is None:
-        raise ValueError(f"{tensor.name!r} has no scale")
-    shape = [1] * values.ndim
-    if len(quant.scales) > 1:
-        shape[quant.axis if values.ndim > 1 else 0] = len(quant.scales)
-        require(np.broadcast_shapes(tuple(shape), values.shape) == values.shape, f"{tensor.name!r} has stray scales")
-    zeros = np.broadcast_to(quant.zero_points, quant.scales.shape).reshape(shape)
-    return np.asarray((values - zeros) * quant.scales.astype(np.float64).reshape(shape), FLOAT32)
-
-
-def float_weights(tensor: Tensor, builder: Builder) -> Tensor:
-    """The weights of a float32 layer as float32, however they are stored."""
-    if tensor.dtype == FLOAT32:
-        return tensor
-    builder.note(FLOAT_WEIGHTS_NOTE)
-    return constant(tensor.name, real_values(tensor))
-
-
-def notes_on_weights(graph: Graph) -> list[str]:
-    """For a graph as read: folding leaves no trace of weights that were dequantised."""
-    widened = {
-        node.output
-        for node in graph.nodes
-        if node.op == "DEQUANTIZE" and node.outputs and all(tensor.is_constant for tensor in node.operands)
-    }
-    weights = {node.optional(1) for node in graph.nodes if node.op in _WEIGHTED}
-    return [FLOAT_WEIGHTS_NOTE] if widened & weights else []
 
 
 def emit_rescaling(

@@ -16,8 +16,8 @@ from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, quantized, same_type
 from midge._operators.conv import channel_factors
 from midge._operators.elementwise import lower_as
-from midge._operators.quantize import float_weights
 from midge._operators.registry import lowering, shape_rule
+from midge._operators.weights import float_weights
 
 
 @shape_rule("SVDF")

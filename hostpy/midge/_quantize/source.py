@@ -13,7 +13,7 @@ from midge._graph import Graph, Signature, Tensor, constant
 from midge._image.compiled import Port
 from midge._lowering import lower
 from midge._lowering.prepare import prepare
-from midge._operators.quantize import real_values
+from midge._operators.weights import real_values
 
 
 def named_graph(source: Source, channels_last: bool = False) -> Graph:
