@@ -14,7 +14,7 @@ from midge._compiler import compile_source
 from midge._device import protocol
 from midge._device.device import Device
 from midge._device.emulators import start_emulator
-from midge._device.link import open_port
+from midge._device.ports import open_port
 from midge._device.protocol import Command
 from midge._device.running import DeviceRunner
 from midge._image.compiled import Options

@@ -16,8 +16,7 @@ from midge._build.firmware import build_firmware
 from midge._compiler import compile_source
 from midge._device.device import Device
 from midge._device.emulators import start_emulator
-from midge._device.link import open_port
-from midge._device.ports import find_port
+from midge._device.ports import find_port, open_port
 from midge._device.running import DeviceRunner
 from midge._export.agent import workspace_bytes
 from midge._image.compiled import Compiled, Options

@@ -18,8 +18,8 @@ from midge._build.firmware import build_firmware, needs_own_firmware
 from midge._compiler import compile_source
 from midge._device.device import Device
 from midge._device.emulators import check_emulator, start_emulator
-from midge._device.link import PATIENCE_SECONDS, open_port
-from midge._device.ports import find_port
+from midge._device.link import PATIENCE_SECONDS
+from midge._device.ports import find_port, open_port
 from midge._export.agent import workspace_bytes
 from midge._image.compiled import Compiled
 from midge._image.header import FORMAT_VERSION, Header

@@ -12,7 +12,7 @@ from midge._base.errors import DeviceError
 from midge._boards.catalog import all_boards
 from midge._build.toolchain import COMPILERS, find_toolchain
 from midge._device import qemu
-from midge._device.link import PORT_PERMISSION_ADVICE
+from midge._device.ports import PORT_PERMISSION_ADVICE
 from midge._flashing.probe import PERMISSION_ADVICE, connected_probes, describe
 
 Finding = dict[str, str | bool]

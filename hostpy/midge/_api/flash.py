@@ -16,8 +16,7 @@ from midge._build import cache
 from midge._build.elf import Elf
 from midge._build.firmware import build_firmware
 from midge._device.device import Device
-from midge._device.link import open_port
-from midge._device.ports import find_port
+from midge._device.ports import find_port, open_port
 from midge._flashing import drive as drives
 from midge._flashing import probe as probes
 from midge._image.compiled import Compiled

@@ -1,13 +1,12 @@
 """Requests and replies over a port that may drop, damage and repeat bytes."""
 
-import errno
 import secrets
 import time
 from dataclasses import dataclass
 
 import serial
 
-from midge._base.errors import DeviceError, InputError
+from midge._base.errors import DeviceError
 from midge._device import protocol
 from midge._device.protocol import Reply, Status
 
@@ -17,43 +16,11 @@ PATIENCE_SECONDS = 5.0
 _FIRST_WAIT_SECONDS = 0.2
 _LONGEST_WAIT_SECONDS = 1.0
 _MAX_UNDELIMITED_BYTES = 1 << 17
-PORT_PERMISSION_ADVICE = "join the group that owns it (`sudo usermod -aG dialout $USER`), then log in again"
 _SAMPLE_BYTES = 24
 
 
 class DamagedError(Exception):
     """A frame was damaged, and the caller had asked to hear of that instead of a retry."""
-
-
-def open_port(url: str, baud: int) -> serial.SerialBase:
-    """Open a device name or a pyserial URL."""
-    try:
-        return serial.serial_for_url(
-            url, baudrate=baud, timeout=POLL_SECONDS, write_timeout=_write_timeout(url), exclusive=True
-        )
-    except (ValueError, TypeError, OverflowError) as error:
-        raise InputError(
-            f"cannot use port {url!r}: {error}", "a device such as /dev/ttyACM0 or COM3, or socket://HOST:PORT"
-        ) from None
-    except OSError as error:
-        # On Windows, a busy port is a PermissionError that pyserial passes on only as text.
-        if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-            raise DeviceError(
-                f"port {url} is busy: another program has it open", "close any serial monitor or debugger"
-            ) from None
-        if error.errno in (errno.EACCES, errno.EPERM):
-            raise DeviceError(
-                f"no permission to open port {url}",
-                PORT_PERMISSION_ADVICE,
-            ) from None
-        raise DeviceError(
-            f"cannot open port {url}: {error.strerror or error}",
-            "plug the board in or start the emulator, and check the port's name",
-        ) from None
-
-
-def _write_timeout(url: str) -> float | None:
-    return None if url.lower().startswith("rfc2217://") else WRITE_SECONDS  # that handler refuses one
 
 
 @dataclass
