@@ -1,11 +1,8 @@
 """The options that say where a model runs."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+from midge._cli.options import stacked
 
 BOARD_HELP = "A name from `midge boards`, or a folder that holds a board.toml."
 
@@ -14,7 +11,8 @@ compiler_option = click.option(
     type=click.Choice(["gcc", "clang"]),
     help="The cross-compiler. The default is arm-none-eabi-gcc if it is on PATH, else the bundled Clang.",
 )
-_BOARD_OPTIONS = (
+# Passes the command the keywords that `BoardOptions` adds to `CompileOptions`.
+board_options = stacked(
     click.option("--board", metavar="BOARD", help=BOARD_HELP),
     click.option("--port", metavar="PORT", help="Talk to whatever runs on this device or pyserial URL."),
     click.option("--emulate", is_flag=True, help="Run a real board's firmware in QEMU."),
@@ -29,10 +27,3 @@ _BOARD_OPTIONS = (
     ),
     compiler_option,
 )
-
-
-def board_options(command: _Command) -> _Command:
-    """Passes the command the keywords that `BoardOptions` adds to `CompileOptions`."""
-    for option in reversed(_BOARD_OPTIONS):
-        command = option(command)
-    return command

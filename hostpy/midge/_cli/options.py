@@ -11,6 +11,23 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 model_argument = click.argument("model", type=click.Path())
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+pictures_option = click.option(
+    "--pictures",
+    metavar="RANGE",
+    help="What pixels become, for pictures and uint8 arrays: a range such as 0..1, -1..1 or 0..255; "
+    "imagenet; or MEAN/DEVIATION such as 0.1307/0.3081.",
+)
+
+
+def stacked(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """One decorator for several options, which --help lists in this order."""
+
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 def _or_none(_context: click.Context, _parameter: click.Parameter, value: object) -> object:
@@ -44,7 +61,8 @@ plugin_option = click.option(
     help="Run this Python file, which defines a custom operator.",
 )
 
-_COMPILE_OPTIONS = (
+# Passes the command the keywords of `CompileOptions`, None for each that is not given.
+compile_options = stacked(
     click.option(
         "--cpu",
         type=click.Choice(CPUS),
@@ -64,10 +82,3 @@ _COMPILE_OPTIONS = (
     channels_last_option,
     plugin_option,
 )
-
-
-def compile_options(command: _Command) -> _Command:
-    """Passes the command the keywords of `CompileOptions`, None for each that is not given."""
-    for option in reversed(_COMPILE_OPTIONS):
-        command = option(command)
-    return command

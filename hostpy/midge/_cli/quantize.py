@@ -5,8 +5,7 @@ import click
 
 import midge
 from midge._base.text import printable
-from midge._cli.data_options import data_options
-from midge._cli.options import channels_last_option, model_argument, plugin_option
+from midge._cli.options import channels_last_option, model_argument, pictures_option, plugin_option
 
 _TARGET_MISSED = 1
 
@@ -33,7 +32,7 @@ _TARGET_MISSED = 1
 @click.option("--keep-outliers", is_flag=True, help="Calibrate on samples that peak far above the rest, too.")
 @channels_last_option
 @plugin_option
-@data_options
+@pictures_option
 def command(model: str, calibration: str, output: str, **options: Any) -> None:
     """Quantise a float model to a standard integer .tflite, and show what it loses.
 

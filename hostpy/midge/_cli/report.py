@@ -5,8 +5,7 @@ import click
 import midge
 from midge._base.text import printable
 from midge._cli.board_options import BOARD_HELP
-from midge._cli.data_options import data_options
-from midge._cli.options import compile_options, model_argument
+from midge._cli.options import compile_options, model_argument, pictures_option
 
 
 @click.command("report")
@@ -18,7 +17,7 @@ from midge._cli.options import compile_options, model_argument
 )
 @click.option("--input", "data", type=click.Path(), help="Samples for the float model, with or without labels.")
 @click.option("--stream/--no-stream", default=None, help="Keep state between samples, as for quantize.")
-@data_options
+@pictures_option
 @compile_options
 def command(model: str, output: str, **options: Any) -> None:
     """Write a page that shows where the RAM, flash and time go."""

@@ -5,8 +5,7 @@ import click
 import midge
 from midge._base.files import check_output
 from midge._cli.board_options import board_options
-from midge._cli.data_options import data_options
-from midge._cli.options import compile_options, model_argument
+from midge._cli.options import compile_options, model_argument, pictures_option
 
 
 @click.command("run")
@@ -15,7 +14,7 @@ from midge._cli.options import compile_options, model_argument
 @click.option("-o", "--output", type=click.Path(), help="The .npz, .npy, .csv or .bin file to write; else it prints.")
 @click.option("--stream", is_flag=True, help="Keep state from one sample to the next.")
 @board_options
-@data_options
+@pictures_option
 @compile_options
 def command(model: str, data: str, output: str | None, **options: Any) -> None:
     """Run a model on samples, in the simulator or on a board."""

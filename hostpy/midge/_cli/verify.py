@@ -5,8 +5,7 @@ import click
 
 import midge
 from midge._cli.board_options import board_options
-from midge._cli.data_options import data_options
-from midge._cli.options import compile_options, json_option, model_argument
+from midge._cli.options import compile_options, json_option, model_argument, pictures_option
 
 _COMPARISON_FAILED = 1
 
@@ -21,7 +20,7 @@ _COMPARISON_FAILED = 1
 @click.option("--stream", is_flag=True, help="Keep state from one of your samples to the next.")
 @json_option
 @board_options
-@data_options
+@pictures_option
 @compile_options
 def command(model: str, data: str | None, as_json: bool, **options: Any) -> None:
     """Prove that a board computes the host's bytes in every layer.
