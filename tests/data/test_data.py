@@ -56,7 +56,7 @@ def test_arrays_in_memory(data):
 
 
 @pytest.mark.parametrize(
-    ("shape", "count"), [((5, 1, 4, 6, 1), 5), ((5, 4, 6), 5), ((5, 24), 5), ((4, 6), 1), ((1, 4, 6, 1), 1)]
+    ("shape", "count"), [((5, 1, 4, 6, 1), 5), ((5, 4, 6), 5), ((5, 24), 5), ((4, 6), 1), ((24,), 1), ((1, 4, 6, 1), 1)]
 )
 def test_axes_of_one_are_optional(shape, count):
     assert read(np.zeros(shape), port((1, 4, 6, 1))).shape == (count, 1, 4, 6, 1)

@@ -59,7 +59,7 @@ def test_a_foreign_or_edited_file_stops_it_before_it_writes_anything(model, tmp_
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("name", ["", "9lives", "a b", "a;b", "../x", "stdint", "midge", "é"])
+@pytest.mark.parametrize("name", ["", "9lives", "a b", "a;b", "../x", "stdint", "signal", "all", "midge", "é"])
 def test_a_name_that_c_cannot_take_is_refused(model, tmp_path, name):
     with pytest.raises(midge.InputError, match="cannot name a C library"):
         midge.export(model, tmp_path / "out", name=name)

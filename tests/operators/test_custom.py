@@ -102,6 +102,12 @@ def test_midge_file_runs_no_code_unless_its_plugin_is_named_again(tmp_path):
         midge.run(tmp_path / "model.midge", data)
 
 
+def test_report_gives_the_plugin_to_the_float_model_too(tmp_path):
+    model, data = add_bias(tmp_path, types=["float32"]), np.arange(len(EDGES), dtype=np.float32)
+    midge.report(model, tmp_path / "page.html", float_model=model, data=data, plugins=PLUGINS)
+    assert "SQNR" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_installed_plugin_is_found_by_its_entry_point(tmp_path):
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     (tmp_path / "add_bias-1.dist-info").mkdir()

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from midge._api.compile import CompileOptions, ModelLike, compiled_model, open_model
+from midge._api.compile import CompileOptions, ModelLike, compiled_model, open_model, with_plugins
 from midge._api.fitting import compiled_for
 from midge._base.errors import InputError
 from midge._base.files import PathLike, check_output, write_file
@@ -42,7 +42,7 @@ def report(
         chosen = fit_on(compiled, target)
     comparison = None
     if float_model is not None and data is not None:
-        stored = open_model(float_model)
+        stored = with_plugins(open_model(float_model), options.get("plugins"))
         channels_last = compiled.options.channels_last or stored.options.channels_last
         original = float_graph(stored.source, channels_last)
         samples = open_data(data, ports_of(original), pictures)

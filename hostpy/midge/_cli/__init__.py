@@ -1,5 +1,6 @@
 """The `midge` command. Each subcommand is the `command` of a module here, which imports its work late."""
 
+import atexit
 import importlib
 import io
 import logging
@@ -94,8 +95,10 @@ def cli() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a tensor's name may not suit the console
-    try:
-        cli(prog_name="midge")
-    finally:
-        with suppress(OSError):  # or Python would fail again, as it exits, on what could not be written
-            sys.stdout.close()
+        atexit.register(_close, sys.stdout)
+    cli(prog_name="midge")
+
+
+def _close(results: io.TextIOWrapper) -> None:
+    with suppress(OSError):  # or Python would fail again, as it exits, on what could not be written
+        results.close()

@@ -40,7 +40,7 @@ def count_samples(stored: Stored, port: Port) -> int:
     if shape and (_without_ones(shape[1:]) == wanted or shape[1:] == (prod(wanted),)):
         return shape[0]
     remaining = iter(port.shape)
-    if _without_ones(shape) == wanted and all(size in remaining for size in shape):
+    if shape == (prod(wanted),) or (_without_ones(shape) == wanted and all(size in remaining for size in shape)):
         return 1
     sample = port.shape[1:] if port.shape[:1] == (1,) else port.shape
     advice = f"an array of shape ({', '.join(['samples', *map(str, sample)])})"

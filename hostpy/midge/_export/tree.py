@@ -11,20 +11,12 @@ from midge._export.sources import library_files
 from midge._image.compiled import Compiled
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,47}")
-# The library's header would hide one that the runtime or the example includes, or its symbols would be midge.h's.
-_RESERVED = {
-    "midge",
-    "stdint",
-    "stddef",
-    "stdbool",
-    "stdio",
-    "stdlib",
-    "string",
-    "float",
-    "math",
-    "limits",
-    "features",
-}
+# The library's header would hide a standard one, its symbols would be midge.h's, or CMake keeps the target's name.
+_RESERVED = re.compile(
+    r"assert|complex|ctype|errno|features|fenv|float|inttypes|limits|locale|math|setjmp|signal"
+    r"|std(arg|bool|def|int|io|lib)|strings?|time|wchar|midge|all|clean|help|install",
+    re.IGNORECASE,
+)
 _TEMPLATES = {
     "CMakeLists.txt": "CMakeLists.txt",
     "README.md": "README.md",
@@ -37,7 +29,7 @@ _TEMPLATES = {
 
 
 def _is_usable(name: str) -> bool:
-    return bool(_NAME.fullmatch(name)) and name.lower() not in _RESERVED
+    return bool(_NAME.fullmatch(name)) and not _RESERVED.fullmatch(name)
 
 
 def default_name(file_name: str) -> str:
@@ -51,7 +43,7 @@ def export_tree(compiled: Compiled, name: str, agent: bool = False) -> dict[str,
     if not _is_usable(name):
         raise InputError(
             f"{name!r} cannot name a C library",
-            "up to 48 letters, digits and underscores, starting with a letter, and not a standard header's name",
+            "up to 48 letters, digits and underscores, starting with a letter, and not a name that C or CMake keeps",
         )
     library = library_files(compiled, name)
     library = with_agent(library, compiled, name) if agent else library

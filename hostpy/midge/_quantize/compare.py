@@ -129,7 +129,8 @@ def _pairs(original: Graph, quantised: Graph) -> dict[Tensor, Tensor]:
     ours, theirs = [*original.inputs, *original.outputs], [*quantised.inputs, *quantised.outputs]
     if len(original.inputs) != len(quantised.inputs) or [x.shape for x in ours] != [x.shape for x in theirs]:
         raise InputError(
-            "the two models differ in their inputs or outputs", "the float model that this one was quantised from"
+            "the two models differ in their inputs or outputs",
+            "the float model that this one was quantised from, and --channels-last if that was given then",
         )
     by_name = {(tensor.name, tensor.shape): tensor for node in original.nodes for tensor in node.outputs}
     pairs = {}
