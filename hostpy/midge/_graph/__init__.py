@@ -53,7 +53,7 @@ class Tensor:
 
     @property
     def type_name(self) -> str:
-        return str((self.dtype.metadata or {}).get("name", self.dtype.name))
+        return str(self.dtype.metadata["name"]) if self.is_opaque and self.dtype.metadata else self.dtype.name
 
     @property
     def size(self) -> int:
