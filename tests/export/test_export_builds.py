@@ -1,11 +1,15 @@
 """An export builds anywhere without warnings, and computes the simulator's bytes."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import midge
+from midge._export.sources import runtime_sources
+from midge._export.tree import distinct_path
 from support import layers
-from support.host import CMAKE, NINJA, ROOT, call, require_tool
+from support.host import CMAKE, NINJA, call, require_tool
 from support.models import Net
 
 STRICT = ["-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -100,7 +104,7 @@ def test_building_for_a_lesser_core_is_an_error_that_says_so(tmp_path, exported_
         call(*cross_compiler("gcc", built_for, "soft"), "-fsyntax-only", tmp_path / "out/src/model.c")
 
 
-def test_no_two_sources_of_the_runtime_make_objects_of_one_name():
-    """Many IDEs put all objects in one folder."""
-    stems = [path.stem for path in sources(ROOT / "runtime")]
+def test_no_two_sources_of_two_exports_make_objects_of_one_name():
+    paths = [f"runtime/{path}" for path in runtime_sources() if path.endswith((".c", ".S"))]
+    stems = [Path(distinct_path(path, name)).stem for name in ("first", "second") for path in paths]
     assert sorted(stem for stem in set(stems) if stems.count(stem) > 1) == []

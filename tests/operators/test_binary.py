@@ -288,3 +288,17 @@ def test_int64_folds_on_the_host_and_is_refused_on_the_device():
     assert check(net, [np.zeros((1, 2), np.int32)], oracle=None)[1][0].tolist() == [[2, 3]]
     with pytest.raises(UnsupportedError, match="int64 values at run time"):
         check(one_node("ADD", np.int64, [(2,), (2,)]))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16])
+def test_portable_product(dtype):
+    net = Net(2)
+    a, b = net.input((3, 7), dtype), net.input((7,), dtype)
+    net.node("MUL", [a, b], quant=net.quant(dtype, a.scale * b.scale * np.iinfo(dtype).max))
+    check(net, portable=True)
+
+
+def test_float_floor_division_rounds_down():
+    net = Net()
+    net.node("FLOOR_DIV", [net.input((4,), np.float32), net.input((4,), np.float32)])
+    check(net, [np.array([[7, -7, 7, -6]], np.float32), np.array([[2, 2, -2, -2]], np.float32)])

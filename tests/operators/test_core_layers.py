@@ -92,3 +92,12 @@ def test_int16_sums_beyond_32_bits_do_not_overflow(bias):
     net.node("FULLY_CONNECTED", [x, weights, *zero], quant=Quant.of(1 / 16))
     _, (y,) = check(net, [np.full((1, 1, 1024), 32767, np.int16)], oracle=None)
     assert y.item() == round(1024 * 32767 / 32768 * 127 / 128 * 16)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "cortex-m55"])
+def test_an_int16_bias_beyond_32_bits(cpu):
+    net = Net(1)
+    y = net.dense(net.input((1, 24), np.int16), 6, gain=0.001)
+    net.graph.nodes[0].inputs[2].data[:] += np.array([1, -1, 0, 1, -1, 0]) * (2**32 + 5)
+    _, (values,) = check(net, cpu=cpu)
+    assert len(np.unique(values[..., 0])) > 1, f"{y.name} is saturated"

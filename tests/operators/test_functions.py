@@ -113,6 +113,21 @@ def test_float_function_is_accurate_everywhere(op):
     np.testing.assert_allclose(actual[0], expected, rtol=4e-7, atol=floor)
 
 
+@pytest.mark.parametrize("op", [*FUNCTIONS, "LOG_SOFTMAX"])
+def test_float_function_is_near_litert(op):
+    net = one_node(op, np.float32, [(1, 16)], **({"alpha": 0.2} if op == "LEAKY_RELU" else {}))
+    x = np.linspace(0.1 if op in ("LOG", "SQRT", "RSQRT") else -4.1, 4.1, 16, dtype=np.float32)
+    check(net, [x.reshape(1, 1, 16)], oracle=litert_reference, tolerance=1e-5)
+
+
+@pytest.mark.parametrize("op", ["SQRT", "RSQRT"])
+def test_int16_root_of_a_few_values(op):
+    net, x = Net(), np.array([[100, 400, 900, 10_000]], np.int16)
+    net.node(op, [net.input((4,), np.int16, Quant.of(0.01))], quant=Quant.of(0.001))
+    _, (y,) = check(net, [x], oracle=None)
+    np.testing.assert_allclose(y, FUNCTIONS[op](x / 100) * 1000, atol=1)
+
+
 def test_abs_of_plain_int16():
     net = one_node("ABS", np.int16, [(5,)])
     net.graph.inputs[0].quant = net.graph.nodes[0].output.quant = None

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from pathlib import PurePath
+from pathlib import PurePath, PurePosixPath
 
 from midge._base.errors import InputError
 from midge._export.agent import with_agent
@@ -39,6 +39,13 @@ def default_name(file_name: str) -> str:
     return stem if _is_usable(stem) else f"model_{stem}".rstrip("_")
 
 
+def distinct_path(path: str, name: str) -> str:
+    """Many IDEs put all objects in one folder, so no two sources of any two exports may have one name."""
+    file = PurePosixPath(path)
+    is_runtime_source = file.suffix in (".c", ".S") and len(file.parts) > 1
+    return str(file.with_name(f"{name}_{file.parent.name}_{file.name}")) if is_runtime_source else path
+
+
 def export_tree(compiled: Compiled, name: str, agent: bool = False) -> dict[str, str]:
     if not _is_usable(name):
         raise InputError(
@@ -47,7 +54,7 @@ def export_tree(compiled: Compiled, name: str, agent: bool = False) -> dict[str,
         )
     library = library_files(compiled, name)
     library = with_agent(library, compiled, name) if agent else library
-    files = {f"src/{path}": text for path, text in library.items()}
+    files = {f"src/{distinct_path(path, name)}": text for path, text in library.items()}
     context = {
         "name": name,
         "model": compiled,

@@ -17,6 +17,9 @@ bool midge_conv_fits(const midge_net *net, const midge_packed_conv *op, uint32_t
 
 uint32_t midge_conv_depth(const midge_packed_conv *op)
 {
+    if (op->groups == 0) {
+        return UINT32_MAX;
+    }
     return midge_product((uint32_t)op->base.window.height * op->base.window.width, op->in_channels / op->groups);
 }
 

@@ -9,7 +9,7 @@
  * lie within their types. */
 bool midge_conv_fits(const midge_net *net, const midge_packed_conv *op, uint32_t in_bytes, uint32_t out_bytes);
 
-/* The weights of one output channel, or UINT32_MAX. Needs midge_conv_fits. */
+/* The weights of one output channel, or UINT32_MAX if that is no sane number. */
 uint32_t midge_conv_depth(const midge_packed_conv *op);
 
 /* Whether `count` valid int8 shifts lie at `ref`, in the image. */
