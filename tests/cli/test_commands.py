@@ -105,3 +105,12 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "rich", "jinja2", "tflite", "onnx", "pyocd", "unicorn", "serial"}
+
+
+def test_a_redirected_standard_output_is_not_replaced(model, tmp_path):
+    np.save(tmp_path / "in.npy", np.zeros((1, 8, 8, 3), np.int8))
+    (tmp_path / "log").write_text("earlier lines")
+    command = [sys.executable, "-m", "midge", "run", model, "--input", tmp_path / "in.npy", "-o", "/dev/stdout"]
+    with (tmp_path / "log").open("a") as log:
+        assert subprocess.run(command, stdout=log).returncode == 2
+    assert (tmp_path / "log").read_text() == "earlier lines"

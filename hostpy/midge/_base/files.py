@@ -1,6 +1,7 @@
 """Reading users' files with a limit, and writing files whole or not at all."""
 
 import os
+import re
 import secrets
 import stat
 from collections.abc import Sequence
@@ -10,6 +11,9 @@ from pathlib import Path
 from midge._base.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+# These lead to the file that the shell redirected to, which must not be replaced.
+_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
 def read_file(path: PathLike, limit: int) -> bytes:
@@ -45,7 +49,7 @@ def write_file(path: PathLike, content: bytes) -> None:
     target = Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
     draft = target.parent / f".midge-{secrets.token_hex(6)}.part"
     try:
-        if target.exists() and not target.is_file():
+        if _STREAM.fullmatch(str(Path(path).absolute())) or (target.exists() and not target.is_file()):
             raise InputError(f"cannot write {path}: it is not a regular file", "name a file to write")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
