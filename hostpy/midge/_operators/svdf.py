@@ -1,23 +1,29 @@
 """SVDF: a dense layer, and then a filter over the last results of each of its channels."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from midge._base.arrays import FLOAT32, INT8, INT16, INT32, Shape
+from midge._base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array, Shape
 from midge._base.errors import require, supported
 from midge._base.fixedpoint import quantize_multiplier
 from midge._graph import Node, Tensor, constant
 from midge._kernels.conv import Conv, Rescale
 from midge._kernels.svdf import SvdfF32, SvdfInteger
 from midge._kernels.window import Window
-from midge._operators.activation import real_range
+from midge._operators.activation import quantized_range, real_range
 from midge._operators.builder import Builder
 from midge._operators.checks import constant_of, quantized, same_type
 from midge._operators.conv import channel_factors
 from midge._operators.elementwise import lower_as
+from midge._operators.moving import copy_view, define, view_of
 from midge._operators.registry import lowering, shape_rule
 from midge._operators.weights import float_weights
+from midge._program.view import View
+
+_MAX_INT16 = 32767
+_MAX_BIAS_BITS = 40
 
 
 @shape_rule("SVDF")
@@ -91,3 +97,52 @@ def lower_quantized_svdf(node: Node, builder: Builder) -> None:
             history_bytes=history.dtype.itemsize,
         )
     )
+
+
+def _bias_as_taps(bias: Array) -> tuple[Array, Array]:
+    """int16 inputs [taps] and weights [units][taps] whose dot products are the bias."""
+    supported(np.abs(bias.astype(float)).max() < 2.0**_MAX_BIAS_BITS, f"a bias beyond {_MAX_BIAS_BITS} bits")
+    whole, rest = np.divmod(bias.astype(INT64).reshape(-1, 1), _MAX_INT16)
+    taps = int(np.abs(whole).max()) // _MAX_INT16 + 1
+    shares = (whole + np.arange(taps)) // taps
+    return np.array([_MAX_INT16] * taps + [1], INT16), np.hstack([shares, rest]).astype(INT16)
+
+
+def _advance(node: Node, builder: Builder, taps: View) -> None:
+    """Update the history, by way of `taps` [batches][units][rank * length], which keeps a copy."""
+    history, (filters, length) = node.input(4), node.input(2).shape
+    newest = builder.temporary((taps.shape[0], filters), INT16, history.quant)
+    lower_as("FULLY_CONNECTED", [node.input(0), node.input(1)], newest, builder)
+    shape = (*taps.shape[:2], node.options["rank"], length)
+    old = view_of(builder, history, shape)
+    new = replace(taps, shape=shape, steps=(*taps.steps[:2], *old.steps[2:]))
+    if length > 1:
+        copy_view(builder, old.along(3, range(1, length)), new.along(3, range(length - 1)))
+    copy_view(builder, view_of(builder, newest, (*shape[:3], 1)), new.along(3, range(length - 1, length)))
+    copy_view(builder, new, old)
+
+
+@lowering("SVDF", types=(INT16,))
+def lower_int16_svdf(node: Node, builder: Builder) -> None:
+    """Each unit is a matrix product of its history and its time weights, to which a few more taps add the bias."""
+    weights, history, y = node.input(2), node.input(4), node.output
+    (batches, units), depth = y.shape, weights.size // y.shape[1]
+    bias = node.optional(3) or constant("bias", np.zeros(units, INT32))
+    same_type(node.input(0), history, y)
+    supported(weights.dtype in (INT8, INT16) and bias.dtype in (INT32, INT64), "mixed types")
+    quantized(weights, history, y)
+    is_clamped = quantized_range(node) != (-_MAX_INT16 - 1, _MAX_INT16)
+    bias_inputs, bias_weights = _bias_as_taps(constant_of(bias, "a bias"))
+    matrices = np.hstack([constant_of(weights, "weights").reshape(units, depth), bias_weights])[:, None]
+
+    window = builder.temporary((units, batches, matrices.shape[2]), INT16, history.quant)
+    taps = view_of(builder, window).transposed([1, 0, 2])
+    _advance(node, builder, taps.along(2, range(depth)))
+    extra = taps.along(2, range(depth, window.shape[2]))
+    copy_view(builder, view_of(builder, constant("bias inputs", bias_inputs)).broadcast(extra.shape), extra)
+
+    sums = builder.temporary((units, batches, 1), INT16, y.quant)
+    lower_as("BATCH_MATMUL", [window, constant(weights.name, matrices, weights.quant)], sums, builder, adj_y=True)
+    if is_clamped:
+        sums = lower_as(node.activation, [sums], builder.temporary(sums.shape, INT16, y.quant), builder)
+    define(builder, y, view_of(builder, sums, (units, batches)).transposed([1, 0]))
