@@ -110,6 +110,7 @@ extern const midge_kernel midge_scalar_sparse_s8_kernel;
 extern const midge_kernel midge_scalar_add_s8_kernel;
 extern const midge_kernel midge_scalar_add_s16_kernel;
 extern const midge_kernel midge_scalar_multiply_s8_kernel;
+extern const midge_kernel midge_scalar_multiply_s16_kernel;
 extern const midge_kernel midge_scalar_average_pool_s8_kernel;
 extern const midge_kernel midge_scalar_average_pool_s16_kernel;
 extern const midge_kernel midge_scalar_max_pool_s8_kernel;
@@ -273,6 +274,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_scalar_add_s8_kernel,
     &midge_scalar_add_s16_kernel,
     &midge_scalar_multiply_s8_kernel,
+    &midge_scalar_multiply_s16_kernel,
     &midge_scalar_average_pool_s8_kernel,
     &midge_scalar_average_pool_s16_kernel,
     &midge_scalar_max_pool_s8_kernel,

@@ -127,3 +127,15 @@ def test_sums_and_products_of_all_pairs_of_bytes(isa):
     net.node("MUL", [a, b], quant=Quant.of(0.17, -5), fused_activation_function="NONE")
     values = np.arange(-128, 128, dtype=np.int8)
     check(isa, net, ["scalar_add_s8", "scalar_multiply_s8"], [values.reshape(32, 8, 1), np.tile(values, (32, 1, 1))])
+
+
+@each_set
+def test_int16_products_at_their_extremes_and_ties(isa):
+    """Factors from the least to the greatest that the kernel takes, and one beyond; powers of two give ties."""
+    net = Net(7)
+    a, b = (net.input(shape, np.int16, quant=Quant.of(1.0)) for shape in ((4, 1), (1, 16)))
+    scales = (2.0, 2.0001, 3.0, 4.0, 2.0**8, 777.7, 2.0**15, 40001.0, 2.0**31, 2.0**32)
+    for scale, activation in zip(scales, cycle(("NONE", "NONE", "RELU"))):
+        net.node("MUL", [a, b], quant=Quant.of(scale), fused_activation_function=activation)
+    values = np.array([-32768, -32767, -16384, -255, -128, -3, -2, -1, 0, 1, 2, 3, 128, 12345, 16384, 32767], np.int16)
+    check(isa, net, ["scalar_multiply_s16", "multiply_s16"], [values.reshape(4, 4, 1), np.tile(values, (4, 1, 1))])

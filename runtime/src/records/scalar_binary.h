@@ -34,4 +34,6 @@ typedef struct {
 } midge_scalar_multiply_s8;
 #define MIDGE_KERNEL_SCALAR_MULTIPLY_S8 212, sizeof(midge_scalar_multiply_s8)
 
+#define MIDGE_KERNEL_SCALAR_MULTIPLY_S16 213, sizeof(midge_multiply)
+
 #endif

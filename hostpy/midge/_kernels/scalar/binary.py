@@ -9,7 +9,7 @@ import numpy as np
 
 from midge._base.arrays import INT8
 from midge._kernels.add import Add, AddS8, AddS16, Scaling
-from midge._kernels.multiply import MultiplyS8
+from midge._kernels.multiply import MultiplyS8, MultiplyS16
 from midge._kernels.scalar import SETS
 from midge._kernels.variants import variants
 from midge._program.layer import Kernel
@@ -50,6 +50,13 @@ class ScalarMultiplyS8(MultiplyS8, id=212, source=SOURCE):
 
     def estimated_cycles(self) -> int:
         return 100 + 32 * self.elements()
+
+
+class ScalarMultiplyS16(MultiplyS16, id=213, source="kernels/scalar/multiply_s16.c"):
+    """Needs no estimate: every output is computed exactly."""
+
+    def estimated_cycles(self) -> int:
+        return 60 + 32 * self.elements()
 
 
 def _factor(scaling: Scaling) -> Fraction:
@@ -104,3 +111,9 @@ def multiplications(multiply: MultiplyS8) -> Iterator[Kernel]:
     if estimate := _estimate((_factor(output), nothing), reach, nothing, nothing, output):
         estimate = replace(estimate, a_fine=multiply.a_zero, b_fine=multiply.b_zero)
         yield ScalarMultiplyS8(**vars(multiply), estimate=estimate)
+
+
+@variants(MultiplyS16, *SETS)
+def int16_multiplications(multiply: MultiplyS16) -> Iterator[Kernel]:
+    if multiply.output_scaling.shift < 0 and not (multiply.a_zero or multiply.b_zero):
+        yield ScalarMultiplyS16(**vars(multiply))

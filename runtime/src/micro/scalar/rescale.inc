@@ -1,6 +1,6 @@
-/* What both instruction sets share of rescale.h. Its user defines `high_multiply`, which turns x into
- * x * multiplier / 2^31, ties upwards. It may change `multiplier` and t0 to t2. */
+/* What both instruction sets share of rescale.h. */
 #include "frame.inc"
+#include "high_multiply.inc"
 
 factor      .req r0
 sums        .req r1

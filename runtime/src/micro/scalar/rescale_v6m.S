@@ -4,27 +4,5 @@
 #if MIDGE_HAS_V6M && !MIDGE_HAS_V7M
 #include "rescale.inc"
 
-/* By halves, in an order in which no partial sum overflows. */
-.macro high_multiply
-    uxth    t0, x
-    asrs    x, #16
-    uxth    t1, multiplier
-    lsrs    multiplier, #16
-    movs    t2, t0
-    muls    t2, t1              /* low * low */
-    lsrs    t2, #16
-    muls    t1, x               /* high * low, signed */
-    adds    t1, t2
-    muls    t0, multiplier      /* low * high */
-    muls    x, multiplier       /* high * high */
-    uxth    t2, t1
-    adds    t0, t2
-    asrs    t1, #16
-    adds    x, t1
-    lsrs    t0, #15
-    adcs    t0, x
-    adds    x, t0
-.endm
-
 rescale_functions
 #endif
