@@ -117,6 +117,7 @@ extern const midge_kernel midge_scalar_max_pool_s8_kernel;
 extern const midge_kernel midge_scalar_max_pool_s16_kernel;
 extern const midge_kernel midge_scalar_mean_s8_kernel;
 extern const midge_kernel midge_scalar_mean_s16_kernel;
+extern const midge_kernel midge_scalar_matmul_kernel;
 extern const midge_kernel midge_dsp_conv_s8_kernel;
 extern const midge_kernel midge_dsp_conv_sums_kernel;
 extern const midge_kernel midge_dsp_dense_s8_kernel;
@@ -137,6 +138,7 @@ extern const midge_kernel midge_dsp_max_pool_s8_kernel;
 extern const midge_kernel midge_dsp_max_pool_s16_kernel;
 extern const midge_kernel midge_dsp_mean_s8_kernel;
 extern const midge_kernel midge_dsp_mean_s16_kernel;
+extern const midge_kernel midge_dsp_matmul_kernel;
 extern const midge_kernel midge_helium_conv_s8_fast_kernel;
 extern const midge_kernel midge_helium_conv_s8_kernel;
 extern const midge_kernel midge_helium_conv_s8_s16_kernel;
@@ -163,6 +165,7 @@ extern const midge_kernel midge_helium_mean_s8_kernel;
 extern const midge_kernel midge_helium_mean_s16_kernel;
 extern const midge_kernel midge_helium_lstm_cell_kernel;
 extern const midge_kernel midge_helium_lookup_kernel;
+extern const midge_kernel midge_helium_matmul_kernel;
 
 const midge_kernel *const midge_all_kernels[] = {
     &midge_conv_s8_kernel,
@@ -281,6 +284,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_scalar_max_pool_s16_kernel,
     &midge_scalar_mean_s8_kernel,
     &midge_scalar_mean_s16_kernel,
+    &midge_scalar_matmul_kernel,
     &midge_dsp_conv_s8_kernel,
     &midge_dsp_conv_sums_kernel,
     &midge_dsp_dense_s8_kernel,
@@ -301,6 +305,7 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_dsp_max_pool_s16_kernel,
     &midge_dsp_mean_s8_kernel,
     &midge_dsp_mean_s16_kernel,
+    &midge_dsp_matmul_kernel,
     &midge_helium_conv_s8_fast_kernel,
     &midge_helium_conv_s8_kernel,
     &midge_helium_conv_s8_s16_kernel,
@@ -327,5 +332,6 @@ const midge_kernel *const midge_all_kernels[] = {
     &midge_helium_mean_s16_kernel,
     &midge_helium_lstm_cell_kernel,
     &midge_helium_lookup_kernel,
+    &midge_helium_matmul_kernel,
     NULL,
 };

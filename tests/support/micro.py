@@ -107,6 +107,18 @@ def _global_pool(net, dtype):
     net.pool(x, net.pick("AVERAGE_POOL_2D", "MAX_POOL_2D"), x.shape[1:3], x.shape[1:3])
 
 
+def matrix_product(net, dtype, rows, columns, depth, gain=1):
+    """Of two inputs, as in attention."""
+    batches = net.pick(1, 2)
+    a, b = (net.input((batches, count, depth), dtype) for count in (rows, columns))
+    quant = net.quant(dtype, a.scale * b.scale * depth**0.5 * np.iinfo(dtype).max * 2 / gain)
+    net.node("BATCH_MATMUL", [a, b], quant=quant, adj_x=False, adj_y=True)
+
+
+def _matmul(net, dtype):
+    matrix_product(net, dtype, net.pick(4, 5, 8), net.pick(4, 7, 8, 13, 16), net.pick(3, 8, 16, 21, 34))
+
+
 def _on_a_picture(layer):
     return lambda net, dtype: layer(net, layers.picture(net, dtype))
 
@@ -125,6 +137,7 @@ KINDS = {layer.__name__: _on_a_picture(layer) for layer in layers.LAYERS} | {
     "multiply": _multiply,
     "mean": _mean,
     "global_pool": _global_pool,
+    "matmul": _matmul,
 }
 
 

@@ -1,18 +1,10 @@
-#include "../records/matmul.h"
-#include "../fixedpoint.h"
-#include "elements.h"
+#include "matmul_fits.h"
 
-enum { TILE = 4, MAX_DEPTH = 1 << 15 };
+enum { TILE = 4 };
 
 static bool configure(const midge_net *net, const void *record)
 {
-    const midge_matmul *op = record;
-    const uint32_t rows = midge_product(op->batches, op->rows), columns = midge_product(op->batches, op->columns);
-    return midge_is_element_size(op->element_bytes) && rows != 0 && columns != 0 && op->depth != 0 &&
-           op->depth <= MAX_DEPTH && op->multiplier >= 0 && midge_is_shift(op->shift) && op->shift <= 14 &&
-           midge_readable(net, op->a, midge_product(rows, op->depth), op->element_bytes) &&
-           midge_readable(net, op->b, midge_product(columns, op->depth), op->element_bytes) &&
-           midge_writable(net, op->output, midge_product(rows, op->columns), op->element_bytes);
+    return midge_matmul_fits(net, record);
 }
 
 /* `count` outputs of one row. `start` stands for b's zero point. */
