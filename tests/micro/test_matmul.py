@@ -22,15 +22,15 @@ def kernels_run_for(isa, net, inputs=None):
 
 def test_sizes_around_tiles_steps_and_panels(isa):
     depths = (1, 2, 3, 4, 7, 15, 16, 17, 32, 33, 50, 130)
-    for depth, columns in zip(depths, (65, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17), strict=True):
-        net = Net(depth)
-        micro.matrix_product(net, np.int8, 4 + depth % 3, columns, depth, gain=net.pick(1, 1, 6))
+    for depth, columns in zip(depths, (65, 9, 6, 4, 7, 8, 5, 12, 13, 15, 16, 17), strict=True):
+        net, more = Net(depth), 32 if isa == "v7m" else 0  # which leaves narrow products to plain C
+        micro.matrix_product(net, np.int8, 16 + depth % 3, columns + more, depth, gain=net.pick(1, 1, 6))
         assert kernels_run_for(isa, net) == {KERNEL_OF[isa]}
 
 
 def product_with(zeros, depth, factor):
     net = Net(depth)
-    a, b = (net.input((1, 5, depth), np.int8) for _ in range(2))
+    a, b = (net.input((1, 16, depth), np.int8) for _ in range(2))
     a.quant, b.quant, quant = (Quant.of(scale, zero) for scale, zero in zip((1, 1, 1 / factor), zeros, strict=True))
     net.node("BATCH_MATMUL", [a, b], quant=quant, adj_x=False, adj_y=True)
     return net

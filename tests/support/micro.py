@@ -116,7 +116,7 @@ def matrix_product(net, dtype, rows, columns, depth, gain=1):
 
 
 def _matmul(net, dtype):
-    matrix_product(net, dtype, net.pick(4, 5, 8), net.pick(4, 7, 8, 13, 16), net.pick(3, 8, 16, 21, 34))
+    matrix_product(net, dtype, net.pick(5, 16, 17), net.pick(4, 7, 8, 13, 16), net.pick(3, 8, 16, 21, 34))
 
 
 def _on_a_picture(layer):

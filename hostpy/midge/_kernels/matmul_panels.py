@@ -7,7 +7,7 @@ from midge._kernels.matmul import Matmul
 from midge._program.memory import Span
 from midge._program.records import U16, Scratch
 
-LEAST_SIDE = 4  # with fewer rows or columns, packing and filling up tiles cost what the microkernels save
+_LEAST_SIDE, _LEAST_MACS = 4, 256  # in a smaller matrix, packing costs what the microkernels save
 _PANEL_BYTES, _PANEL_COLUMNS = 2048, 64  # a larger panel saves little more
 
 
@@ -24,7 +24,8 @@ class PanelMatmul(Matmul):
     @classmethod
     def each_for(cls, product: Matmul, most_columns: int = _PANEL_COLUMNS) -> Iterator[Self]:
         """With a wide panel, and with the leanest."""
-        if product.element_bytes != 1 or min(product.rows, product.columns) < LEAST_SIDE:
+        small = min(product.rows, product.columns) < _LEAST_SIDE or product.macs() < _LEAST_MACS * product.batches
+        if product.element_bytes != 1 or small:
             return
         widest = min(product.columns, most_columns, max(_PANEL_BYTES // product.depth, 1))
         for tiles in sorted({1, -(-widest // cls.tile)}):

@@ -19,8 +19,15 @@ class ScalarMatmul(PanelMatmul, id=230, source="kernels/scalar/matmul.c"):
         return self.cycles_with(packing=10, passing=180, mac=4, output=45)
 
 
-@variants(Matmul, "v6m", "v7m")
+@variants(Matmul, "v6m")
 def matrix_products(product: Matmul) -> Iterator[Kernel]:
-    # With no right shift, a result could be so near the end of int32 that its zero point wraps it.
-    if product.shift < 0:
+    """Packing takes 8 rows to pay. With no right shift, adding the zero point could wrap a result."""
+    if product.rows >= 8 and product.shift < 0:
         yield from ScalarMatmul.each_for(product, ScalarMatmul.tile)
+
+
+@variants(Matmul, "v7m")
+def large_matrix_products(product: Matmul) -> Iterator[Kernel]:
+    """Plain C is nearly as fast here, so little may go into packing or into a tile that is not full."""
+    if product.rows >= 16 and (product.columns % ScalarMatmul.tile == 0 or product.columns > 32):
+        yield from matrix_products(product)
