@@ -50,6 +50,6 @@ typedef struct {
  * MIDGE_CUSTOM_VERSION does not compile. */
 #define MIDGE_CUSTOM_OPERATOR(version, configure, execute)                                                             \
     typedef char midge_custom_version_must_match[(version) == MIDGE_CUSTOM_VERSION ? 1 : -1];                          \
-    static const midge_custom_operator midge_custom_implementation = {configure, execute}
+    static const midge_custom_operator midge_custom_implementation __attribute__((unused)) = {configure, execute}
 
 #endif

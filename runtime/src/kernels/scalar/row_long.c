@@ -35,13 +35,16 @@ static void compute(const midge_scalar_group *group)
     for (uint32_t first = 0; first < channels; first += 8) {
         const uint32_t filters = channels - first > 4 ? 8 : 4;
         int64_t sums[8];
+        for (uint32_t i = 0; i < filters; i++) {
+            sums[i] = -total * group->op->weight_lift;
+        }
         for (uint32_t k = 0; k < group->depth; k += STRETCH) {
             int32_t parts[8];
             (filters == 8 ? midge_scalar_row_s16_by_8 : midge_scalar_row_s16_by_4)(
                 patch + k, group->depth - k < STRETCH ? group->depth - k : STRETCH,
                 group->weights + first * group->depth + k * filters, parts);
             for (uint32_t i = 0; i < filters; i++) {
-                sums[i] = (k != 0 ? sums[i] : -total * group->op->weight_lift) + parts[i];
+                sums[i] += parts[i];
             }
         }
         for (uint32_t i = 0; i < filters && first + i < channels; i++) {
