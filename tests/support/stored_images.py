@@ -50,7 +50,11 @@ def record_image(compiled, inputs):
     if size < _MAX_BYTES and len(np.unique(outputs[0])) > 1:
         arrays = {f"in{i}": x for i, x in enumerate(inputs)} | {f"out{i}": x for i, x in enumerate(outputs)}
         Path(folder).mkdir(parents=True, exist_ok=True)
-        np.savez(Path(folder) / f"{size:05}-{zlib.crc32(compiled.image):08x}.npz", midge=np.frombuffer(file, np.uint8), **arrays)
+        np.savez(
+            Path(folder) / f"{size:05}-{zlib.crc32(compiled.image):08x}.npz",
+            midge=np.frombuffer(file, np.uint8),
+            **arrays,
+        )
 
 
 def _kernels(file):
