@@ -141,6 +141,7 @@ CASES |= {
     for dtype in (np.int8, np.int16)
 }
 CASES |= {f"cells-{seed}": (cells, np.int16 if seed % 3 else np.int8, seed) for seed in range(8)}
+CASES["matmul"] = (micro.matrix_product, np.int8, 17, 13, 21)
 
 
 @cache
