@@ -70,7 +70,9 @@ def test_the_stack_bound_holds_and_an_integer_model_links_no_float_code(small_fi
 
 @pytest.mark.parametrize("board", ["virtual-m0", "virtual-m4"])
 def test_the_stack_bound_sees_a_large_frame_behind_a_pointer(small, board):
-    board, firmware = broken_firmware(board, small, 1, "volatile char big[9000]; big[0] = 1; *out *= big[0]")
+    board, firmware = broken_firmware(
+        board, small, 1, "volatile char big[9000]; big[*out & 1] = 1; *out *= big[*out & 1]"
+    )
     with Device(start_emulator(board, firmware), patience=30) as device:
         device.load(small)
         device.run_layers(0, 4)

@@ -92,7 +92,9 @@ def test_a_hard_fault_comes_back_with_the_layer_and_the_function(small, small_fi
 
 def test_a_stack_overflow_is_reported_and_the_board_serves_again(small):
     port = start_emulator(
-        *broken_firmware("virtual-m4", small, POOL, "volatile char big[1 << 16]; big[0] = 1; *out = big[0]")
+        *broken_firmware(
+            "virtual-m4", small, POOL, "volatile char big[1 << 16]; big[*out & 1] = 1; *out = big[*out & 1]"
+        )
     )
     with Device(port, patience=30) as device:
         device.load(small)
